@@ -1,0 +1,44 @@
+"""The library of the course. Importing it loads numpy only; figures and checks load on first use."""
+
+from importlib import import_module
+from typing import Any
+
+from course_lib.data import fashion_mnist
+from course_lib.gradients import gradient_check, numerical_gradient, relative_error
+from course_lib.models import MLP, LeastSquares, Noisy, Softmax
+from course_lib.objectives import (
+    Beale,
+    ManyMinima,
+    Objective,
+    Plateau,
+    Quadratic,
+    Rosenbrock,
+    Saddle,
+)
+from course_lib.rules import (
+    adagrad,
+    adam,
+    adamw,
+    gd,
+    local_search,
+    momentum,
+    nesterov,
+    newton,
+    random_search,
+    rmsprop,
+)
+from course_lib.runs import Result, run
+from course_lib.sweeps import sweep
+
+_ON_FIRST_USE = {"check": "checking", "explore": "display"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_FIRST_USE:
+        raise AttributeError(f"module 'course_lib' has no attribute {name!r}")
+    return getattr(import_module(f"course_lib.{_ON_FIRST_USE[name]}"), name)
+
+
+# `from course_lib import *` gives everything above.
+__all__ = [name for name in dir() if name[0] != "_" and name not in ("Any", "import_module")]
+__all__ += _ON_FIRST_USE

@@ -1,0 +1,209 @@
+"""Functions to minimize. Each has a value f(w), a gradient f.grad(w) and a Hessian f.hess(w)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from course_lib.broadcasting import elementwise
+from course_lib.gradients import Array, Function, numerical_gradient, numerical_hessian
+
+View = tuple[tuple[float, float], tuple[float, float]]
+
+
+class Objective:
+    """Your own function of one point w. A derivative that you leave out is found numerically.
+
+    Figures use three optional attributes: `view`, the window ((left, right), (bottom, top)) worth
+    drawing; `start`, an instructive place to begin; and `minimum`, a best w.
+    """
+
+    view: View | None = None
+    start: Any = None
+    minimum: Any = None
+    _grad: Function | None = None
+    _hess: Function | None = None
+
+    def __init__(self, value: Function, grad: Function | None = None, hess: Function | None = None):
+        if not callable(value) or not all(d is None or callable(d) for d in (grad, hess)):
+            raise TypeError("Objective takes functions of w: Objective(lambda w: w[0] ** 2).")
+        self._value, self._grad, self._hess = value, grad, hess
+
+    def __call__(self, w: Array) -> Any:
+        return _evaluate(self._value, w, (), "value").item()
+
+    def grad(self, w: Array) -> Array:
+        if self._grad is None:
+            return numerical_gradient(self, w)
+        return _evaluate(self._grad, w, np.shape(w), "gradient")
+
+    def hess(self, w: Array) -> Array:
+        if self._hess is None:
+            return numerical_hessian(self.grad, w)
+        return _evaluate(self._hess, w, (np.size(w), np.size(w)), "Hessian")
+
+
+def _evaluate(function: Function, w: Array, shape: tuple[int, ...], what: str) -> Array:
+    """Call a learner's function on a copy of w, and hold it to the shape that it should return."""
+    returned = function(np.array(w, dtype=float))
+    if returned is None:
+        raise TypeError(f"Your function for the {what} returned None. End it with `return`.")
+    answer = np.array(returned, dtype=float)
+    try:
+        return answer.reshape(shape)
+    except ValueError:
+        wanted = f"have shape {shape}" if shape else "be one number (is a np.sum missing?)"
+        raise ValueError(f"The {what} must {wanted}, but has shape {answer.shape}.") from None
+
+
+def as_objective(f: Any) -> Any:
+    """f itself if it has a gradient, and otherwise the Objective of a plain function."""
+    if isinstance(f, type):
+        raise TypeError(f"{f.__name__} is a class. Make an objective of it: {f.__name__}(...).")
+    return f if hasattr(f, "grad") else Objective(f)
+
+
+@elementwise
+class Quadratic(Objective):
+    """The valley ½ wᵀHw, whose curvatures run from 1 to `kappa`, turned by `angle` degrees.
+
+    Unturned, w[0] runs along the floor of the valley and the last weight across it.
+    Give `hessian` instead for any other symmetric matrix.
+    """
+
+    view = ((-5.0, 2.0), (-2.0, 2.0))
+
+    def __init__(
+        self, kappa: float = 25.0, angle: float = 0.0, d: int = 2, hessian: ArrayLike | None = None
+    ):
+        if hessian is None:
+            if not 1 <= kappa < np.inf:
+                raise ValueError(f"A condition number is at least 1, but kappa is {kappa}.")
+            cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+            axes = np.eye(d)
+            for i in range(d - 1):
+                axes[i : i + 2] = np.array([[cos, -sin], [sin, cos]]) @ axes[i : i + 2]
+            hessian = axes * np.geomspace(1, kappa, d) @ axes.T
+        H = np.array(hessian, dtype=float)
+        self.H = (H + H.T) / 2
+        self.d = len(H)
+        self.start = np.r_[-4.0, np.ones(self.d - 1)]
+        self.minimum = np.zeros(self.d)
+
+    def __call__(self, w: Array) -> Any:
+        return np.vecdot(w, self.H.dot(w), axis=0) / 2
+
+    def grad(self, w: Array) -> Array:
+        return self.H.dot(w)
+
+    def hess(self, w: Array) -> Array:
+        return self.H.copy()
+
+
+class Surface(Objective):
+    """A fixed function of two weights, written x and y."""
+
+    d = 2
+
+    def __init__(self) -> None:
+        pass
+
+
+@elementwise
+class Rosenbrock(Surface):
+    """(1 − x)² + 100 (y − x²)²: a narrow valley that bends."""
+
+    view, start, minimum = ((-2.0, 2.0), (-1.0, 2.0)), (-1.2, 1.0), (1.0, 1.0)
+
+    def __call__(self, w: Array) -> Any:
+        x, y = w[0], w[1]
+        return (1.0 - x) ** 2 + 100.0 * (y - x * x) ** 2
+
+    def grad(self, w: Array) -> Array:
+        x, y = w[0], w[1]
+        wall = 200.0 * (y - x * x)
+        return np.array([2.0 * (x - 1.0 - x * wall), wall])
+
+    def hess(self, w: Array) -> Array:
+        x, y = w[0], w[1]
+        return np.array([[2 - 400 * y + 1200 * x * x, -400 * x], [-400 * x, 200.0]])
+
+
+@elementwise
+class Beale(Surface):
+    """Σₖ (cₖ − x + x yᵏ)² for k = 1, 2, 3: flat valleys between very steep corners."""
+
+    view, start, minimum = ((-1.0, 4.5), (-2.0, 2.0)), (1.0, 1.5), (3.0, 0.5)
+    terms = ((1, 1.5), (2, 2.25), (3, 2.625))
+
+    def __call__(self, w: Array) -> Any:
+        x, y = w[0], w[1]
+        return sum((c - x + x * y**k) ** 2 for k, c in self.terms)
+
+    def grad(self, w: Array) -> Array:
+        x, y = w[0], w[1]
+        gx = gy = 0.0
+        for k, c in self.terms:
+            residual = c - x + x * y**k
+            gx += 2 * residual * (y**k - 1)
+            gy += 2 * residual * k * x * y ** (k - 1)
+        return np.array([gx, gy])
+
+    def hess(self, w: Array) -> Array:
+        x, y = w[0], w[1]
+        H = np.zeros((2, 2))
+        for k, c in self.terms:
+            slope = np.array([y**k - 1, k * x * y ** (k - 1)])
+            xy, yy = k * y ** (k - 1), k * (k - 1) * x * y ** max(k - 2, 0)
+            H += 2 * np.outer(slope, slope) + 2 * (c - x + x * y**k) * np.array([[0, xy], [xy, yy]])
+        return H
+
+
+@elementwise
+class Saddle(Surface):
+    """½ x² + ¼ (y² − 1)²: a saddle point at the origin, between minima at (0, 1) and (0, −1)."""
+
+    view, start, minimum = ((-2.5, 2.5), (-1.6, 1.6)), (-2.0, 0.001), (0.0, 1.0)
+
+    def __call__(self, w: Array) -> Any:
+        x, y = w[0], w[1]
+        return x * x / 2 + (y * y - 1) ** 2 / 4
+
+    def grad(self, w: Array) -> Array:
+        x, y = w[0], w[1]
+        return np.array([x, y * (y * y - 1.0)])
+
+    def hess(self, w: Array) -> Array:
+        return np.diag([1.0, 3 * w[1] ** 2 - 1])
+
+
+@elementwise
+class Plateau(Surface):
+    """1 − exp(−½ ‖w‖²): one well, in a plain that is all but flat."""
+
+    view, start, minimum = ((-4.0, 3.0), (-2.5, 2.5)), (-3.0, 1.5), (0.0, 0.0)
+
+    def __call__(self, w: Array) -> Any:
+        return -np.expm1(-(w[0] ** 2 + w[1] ** 2) / 2)
+
+    def grad(self, w: Array) -> Array:
+        return np.asarray(w) * np.exp(-(w[0] ** 2 + w[1] ** 2) / 2)
+
+    def hess(self, w: Array) -> Array:
+        return (np.eye(2) - np.outer(w, w)) * np.exp(-(w[0] ** 2 + w[1] ** 2) / 2)
+
+
+@elementwise
+class ManyMinima(Surface):
+    """Σᵢ wᵢ²/8 + (1 − cos 3wᵢ)/2: a bowl with dimples, the lowest of them at the origin."""
+
+    view, start, minimum = ((-3.2, 3.2), (-3.2, 3.2)), (-2.8, 2.6), (0.0, 0.0)
+
+    def __call__(self, w: Array) -> Any:
+        return np.sum(np.square(w) / 8 + (1 - np.cos(np.multiply(3, w))) / 2, axis=0)
+
+    def grad(self, w: Array) -> Array:
+        return np.divide(w, 4) + 1.5 * np.sin(np.multiply(3, w))
+
+    def hess(self, w: Array) -> Array:
+        return np.diag(0.25 + 4.5 * np.cos(np.multiply(3, w)))
