@@ -1,10 +1,12 @@
-"""The library of the course. Importing it loads numpy only; figures and checks load on first use."""
+"""The course's library. Importing it loads numpy only; labs and checks load on first use."""
 
 from importlib import import_module
 from typing import Any
 
 from course_lib.data import fashion_mnist
+from course_lib.downloads import cifar10, full_fashion_mnist
 from course_lib.gradients import gradient_check, numerical_gradient, relative_error
+from course_lib.line_search import armijo, wolfe
 from course_lib.models import MLP, LeastSquares, Noisy, Softmax
 from course_lib.objectives import (
     Beale,
@@ -19,13 +21,20 @@ from course_lib.rules import (
     adagrad,
     adam,
     adamw,
+    bfgs,
+    bfgs_update,
+    damped_newton,
     gd,
+    lbfgs,
     local_search,
     momentum,
+    muon,
     nesterov,
     newton,
     random_search,
     rmsprop,
+    steepest_descent,
+    two_loop,
 )
 from course_lib.runs import Result, run
 from course_lib.sweeps import sweep

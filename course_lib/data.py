@@ -8,8 +8,9 @@ import numpy as np
 from course_lib.gradients import Array
 
 SUBSET = Path(__file__).parent / "datasets" / "fashion_mnist.npz"
-CLOTHES = tuple(
-    "T-shirt,trouser,pullover,dress,coat,sandal,shirt,sneaker,bag,ankle boot".split(",")
+CLOTHES = (
+    *("T-shirt", "trouser", "pullover", "dress", "coat"),
+    *("sandal", "shirt", "sneaker", "bag", "ankle boot"),
 )
 
 

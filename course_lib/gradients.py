@@ -23,14 +23,18 @@ def numerical_gradient(f: Function, w: ArrayLike, h: float = 1e-5) -> Array:
     return g
 
 
+def refuse_huge_matrix(d: int) -> None:
+    if d > LARGEST_HESSIAN:
+        raise ValueError(
+            f"A Hessian for {d:,} weights would take {8e-9 * d**2:,.1f} GB, and the limit is "
+            f"{LARGEST_HESSIAN:,} weights. Use a rule that needs none, such as lbfgs."
+        )
+
+
 def numerical_hessian(grad: Function, w: ArrayLike, h: float = 1e-4) -> Array:
     """Centred differences of the gradient, made symmetric: a (d, d) matrix for d weights."""
     w = np.array(w, dtype=float)
-    if w.size > LARGEST_HESSIAN:
-        raise ValueError(
-            f"The Hessian of {w.size:,} weights would take {8e-9 * w.size**2:,.1f} GB, and the "
-            f"limit is {LARGEST_HESSIAN:,} weights. Use a rule that needs none, such as lbfgs."
-        )
+    refuse_huge_matrix(w.size)
     nudges = h * np.eye(w.size).reshape(w.size, *w.shape)
     H = np.array([np.ravel(grad(w + e) - grad(w - e)) for e in nudges]) / (2 * h)
     return (H + H.T) / 2

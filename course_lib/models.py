@@ -104,6 +104,14 @@ def cross_entropy(scores: Array, y: Array) -> tuple[float, Array]:
     return float(loss), error / n
 
 
+def split(w: Array, shapes: list[tuple[int, ...]]) -> list[Array]:
+    """Views of consecutive stretches of the flat w, in the given shapes."""
+    parts, first = [], 0
+    for shape in shapes:
+        parts.append(w[first : (first := first + prod(shape))].reshape(shape))
+    return parts
+
+
 class Classifier(Model):
     """Linear layers with a ReLU between them, whose weights and biases are one flat vector w.
 
@@ -128,10 +136,7 @@ class Classifier(Model):
         w = np.asarray(w)
         if w.shape != (self.d,):
             raise ValueError(f"w has shape {w.shape}, not ({self.d},). Start from f.initial().")
-        parts, first = [], 0
-        for shape in self.shapes:
-            parts.append(w[first : (first := first + prod(shape))].reshape(shape))
-        return parts
+        return split(w, self.shapes)
 
     def initial(self, seed: int = 0) -> Array:
         """Zero biases, and Gaussian weights of variance 1 / inputs."""

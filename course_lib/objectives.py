@@ -91,7 +91,7 @@ class Quadratic(Objective):
         self.minimum = np.zeros(self.d)
 
     def __call__(self, w: Array) -> Any:
-        return np.vecdot(w, self.H.dot(w), axis=0) / 2
+        return np.vecdot(np.transpose(w), self.H.dot(w).T) / 2
 
     def grad(self, w: Array) -> Array:
         return self.H.dot(w)

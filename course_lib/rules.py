@@ -4,13 +4,16 @@ The defaults of the state are its starting values, and the hyperparameters follo
 g is the gradient, v the memory of direction, r the memory of squared size, H the Hessian.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from course_lib.broadcasting import elementwise
-from course_lib.gradients import Array
+from course_lib.gradients import Array, refuse_huge_matrix
+from course_lib.line_search import wolfe
+from course_lib.models import split
 from course_lib.objectives import Objective
 
 Memory = Any  # an array in the shape of w, or the 0.0 that it starts from
@@ -135,9 +138,122 @@ def adamw(
     return step
 
 
+def orthogonalize(M: Array, iterations: int = 5) -> Array:
+    """About UVᵀ for M = UΣVᵀ: the same directions, with every singular value pushed towards 1."""
+    if M.shape[0] > M.shape[1]:
+        return orthogonalize(M.T, iterations).T  # so that X @ X.T is the smaller square
+    X = M / max(np.linalg.norm(M), 1e-7)
+    for _ in range(iterations):
+        A = X @ X.T
+        X = 3.4445 * X + (-4.7750 * A + 2.0315 * A @ A) @ X
+    return X
+
+
+def muon(
+    f: Objective,
+    w: Array,
+    v: Memory = 0.0,
+    *,
+    lr: float = 0.001,
+    rho: float = 0.95,
+    weight_decay: float = 0.1,
+) -> Step:
+    """Nesterov momentum, orthogonalized for each weight matrix. A vector counts as one row."""
+    g = f.grad(w)
+    v = rho * v + (1 - rho) * g
+    u = rho * v + (1 - rho) * g
+    for U in weight_matrices(f, u):
+        outputs, inputs = U.shape
+        U[:] = max(1, outputs / inputs) ** 0.5 * orthogonalize(U)
+    w = w - lr * (u + weight_decay * w)
+    return dict(w=w, v=v)
+
+
+def weight_matrices(f: Objective, w: Array) -> list[Array]:
+    """Views of w, each of shape (outputs, inputs): one for each layer's weights and biases."""
+    parts = [part.T for part in split(w, f.shapes)] if hasattr(f, "shapes") else [w]
+    return [np.atleast_2d(part) for part in parts]
+
+
 def newton(f: Objective, w: Array, *, lr: float = 1.0) -> Step:
     """Step to where the quadratic model is flat, whether or not that is a minimum."""
     g = f.grad(w)
     H = f.hess(w)
     w = w - lr * np.linalg.solve(H, g)
     return dict(w=w)
+
+
+def steepest_descent(f: Objective, w: Array) -> Step:
+    """Gradient descent whose step length is found by a line search."""
+    p = -f.grad(w)
+    w = w + wolfe(f, w, p) * p
+    return dict(w=w)
+
+
+def damped_newton(f: Objective, w: Array, *, damping: float = 0.0) -> Step:
+    """Newton's step with every curvature made positive, and its length found by a line search."""
+    g = f.grad(w).ravel()
+    curvatures, Q = np.linalg.eigh(f.hess(w))
+    curvatures = np.abs(curvatures) + damping
+    curvatures = np.maximum(curvatures, 1e-20 * curvatures.max() or 1.0)  # never divide by 0
+    p = -(Q @ (Q.T @ g / curvatures)).reshape(w.shape)
+    w = w + wolfe(f, w, p) * p
+    return dict(w=w)
+
+
+def bfgs_update(H_inv: Array, s: Array, y: Array) -> Array:
+    """The least change to H_inv after which H_inv y = s. None is made where sᵀy ≤ 0.
+
+    This is (I − syᵀ/sᵀy) H_inv (I − ysᵀ/sᵀy) + ssᵀ/sᵀy, multiplied out to cost d² and not d³.
+    """
+    sy = s @ y
+    if not sy > 0:
+        return H_inv
+    Hy = H_inv @ y
+    u = ((1 + y @ Hy / sy) * s / 2 - Hy) / sy
+    return H_inv + np.array([s, u]).T @ np.array([u, s])  # suᵀ + usᵀ
+
+
+def bfgs(f: Objective, w: Array, H_inv: Memory = None) -> Step:
+    """Newton's step with an inverse Hessian that is learned from how the gradient changes."""
+    refuse_huge_matrix(w.size)
+    g = f.grad(w).ravel()
+    p = -unit(g) if H_inv is None else -H_inv @ g
+    w, s, y = advance(f, w, p)
+    H_inv = bfgs_update(np.eye(w.size) if H_inv is None else H_inv, s, y)
+    return dict(w=w, H_inv=H_inv if s.any() else None)  # stuck: forget, and begin afresh
+
+
+def two_loop(g: Array, pairs: Sequence[tuple[Array, Array]]) -> Array:
+    """H⁻¹g for the BFGS estimate that the (s, y) pairs make, oldest first, with no matrix."""
+    q, alphas = g, []
+    for s, y in reversed(pairs):
+        alphas.append(s @ q / (s @ y))
+        q = q - alphas[-1] * y
+    if len(pairs):
+        s, y = pairs[-1]
+        q = q * (s @ y / (y @ y))
+    for (s, y), alpha in zip(pairs, reversed(alphas), strict=True):
+        q = q + (alpha - y @ q / (s @ y)) * s
+    return q
+
+
+def lbfgs(f: Objective, w: Array, pairs: Memory = (), *, memory: int = 10) -> Step:
+    """BFGS that keeps only its last `memory` steps, in place of a d × d matrix."""
+    g = f.grad(w).ravel()
+    p = -two_loop(g, pairs) if pairs else -unit(g)
+    w, s, y = advance(f, w, p)
+    pairs = (*pairs, (s, y))[-memory:] if s @ y > 0 else ()
+    return dict(w=w, pairs=pairs)
+
+
+def advance(f: Objective, w: Array, p: Array) -> tuple[Array, Array, Array]:
+    """Search along p. Returns the new weights, the step s, and the gradient's change y."""
+    p = p.reshape(w.shape)
+    new = w + wolfe(f, w, p) * p
+    return new, np.ravel(new - w), np.ravel(f.grad(new) - f.grad(w))
+
+
+def unit(g: Array) -> Array:
+    """g shortened to length 1 at most: a safe first step while no curvature is known."""
+    return g / max(1.0, np.linalg.norm(g))

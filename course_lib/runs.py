@@ -22,7 +22,7 @@ PATH_LIMIT = 2_500_000  # numbers; a path that outgrows it keeps every second it
 
 @dataclass
 class Result:
-    """What a run did. A run that converged or diverged early has fewer steps than were asked for."""
+    """What a run did. One that converged or diverged has fewer steps than were asked for."""
 
     name: str  # the rule's
     status: str  # "finished", "converged" or "diverged"

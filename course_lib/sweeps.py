@@ -78,7 +78,7 @@ def _all_at_once(
     for t in with_progress(range(steps), step.name):
         w = step(f, w, t)
     loss = f(w)
-    diverged = blew_up(f(starts.T), loss) | ~(np.vecdot(w, w, axis=0) < escape_limit(starts[0]))
+    diverged = blew_up(f(starts.T), loss) | ~(np.sum(w * w, axis=0) < escape_limit(starts[0]))
     return w.T.copy(), loss, np.where(diverged, "diverged", "finished")
 
 

@@ -1,0 +1,1 @@
+"""Live labs. Python computes each scene, and lab.js only draws it."""
