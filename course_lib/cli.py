@@ -21,6 +21,14 @@ def lab(options: argparse.Namespace) -> None:
     open_lab(options.folder, options.for_jupyter)
 
 
+def build(options: argparse.Namespace) -> None:
+    from course_lib.classroom.authoring.build import build
+    from course_lib.classroom.authoring.sources import solution_paths
+
+    changed = build(paths := solution_paths())
+    print(f"{len(changed)} files changed in {paths[0].parent.with_name('exercises')}.")
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="course", description="Optimization for deep learning.")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
@@ -37,6 +45,9 @@ def parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path("my-course"))
     sub.set_defaults(command=lab)
+
+    sub = commands.add_parser("build", help="make exercises/ and its checks from solutions/")
+    sub.set_defaults(command=build)
 
     return top
 

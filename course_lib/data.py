@@ -20,7 +20,7 @@ class Data(NamedTuple):
     train: tuple[Array, Array]
     validation: tuple[Array, Array]
     test: tuple[Array, Array]
-    classes: tuple[str, ...]
+    classes: tuple[str, ...] = ()
 
 
 def examples(images: Array, labels: Array) -> tuple[Array, Array]:

@@ -7,3 +7,9 @@ FOLDERS = ("notebooks", "exercises", "solutions")
 
 # A wheel carries the three folders inside the package; a checkout has them beside it.
 ROOT = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent
+
+
+def nearest(pattern: str) -> Path:
+    """The course folder that we are working in, known by a file pattern; else the installed one."""
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if any(folder.glob(pattern))), ROOT)

@@ -1,6 +1,6 @@
 """Losses that are a mean over examples, and so can be estimated on a minibatch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from math import prod
 from typing import Any, Self
@@ -104,7 +104,7 @@ def cross_entropy(scores: Array, y: Array) -> tuple[float, Array]:
     return float(loss), error / n
 
 
-def split(w: Array, shapes: list[tuple[int, ...]]) -> list[Array]:
+def split(w: Array, shapes: Sequence[tuple[int, ...]]) -> list[Array]:
     """Views of consecutive stretches of the flat w, in the given shapes."""
     parts, first = [], 0
     for shape in shapes:

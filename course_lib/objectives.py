@@ -181,7 +181,7 @@ class Saddle(Surface):
 class Plateau(Surface):
     """1 − exp(−½ ‖w‖²): one well, in a plain that is all but flat."""
 
-    view, start, minimum = ((-4.0, 3.0), (-2.5, 2.5)), (-3.0, 1.5), (0.0, 0.0)
+    view, start, minimum = ((-4.0, 3.0), (-2.5, 2.5)), (-2.6, 1.3), (0.0, 0.0)
 
     def __call__(self, w: Array) -> Any:
         return -np.expm1(-(w[0] ** 2 + w[1] ** 2) / 2)

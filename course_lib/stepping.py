@@ -107,6 +107,8 @@ class Stepper:
         if new.shape != w.shape:
             raise ValueError(f"{self.name} was given w of shape {w.shape} but made it {new.shape}.")
         self.arguments.update(self.state)
+        if t % 50 == 49:
+            self._flush()
         if len(self.arguments) > len(self.named) and not self.takes_any:
             extra = next(name for name in self.state if name not in self.named)
             raise TypeError(
@@ -114,3 +116,9 @@ class Stepper:
                 f"Add it as state: `def {self.name}(f, w, {extra}=0.0, ...)`."
             )
         return new
+
+    def _flush(self) -> None:
+        """Zero the float32 state that has all but faded: subnormal numbers are very slow."""
+        for name, value in self.state.items():
+            if isinstance(value, np.ndarray) and value.dtype == np.float32:
+                self.arguments[name] = value * (np.abs(value) > 1e-33)

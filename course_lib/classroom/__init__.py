@@ -1,1 +1,1 @@
-"""What the `course` command does with files: build, copy, release, grade and the book."""
+"""What the `course` command does: copy, build, release, grade, and the book."""

@@ -98,7 +98,7 @@ def loss_curves(runs: Runs, title: str = "", smooth: int = 1, **axes: Any) -> Pa
     """Loss against step, averaged over the last `smooth` steps. The axis ignores an explosion."""
     runs = labelled(runs)
     positive = all(np.nanmin(r.losses) >= 0 for r in runs.values())
-    settings = dict(xlabel="step", ylabel="loss", log="y" * positive) | axes
+    settings: dict[str, Any] = dict(xlabel="step", ylabel="loss", log="y" * positive) | axes
     panel = Panel(title=title, **settings)
     for label, result in runs.items():
         steps, losses = np.arange(result.steps + 1), result.losses
@@ -132,14 +132,18 @@ def _range_without_explosions(results: list[Result], panel: Panel) -> Range:
 
 
 def heat_map(
-    x: Any, y: Any, values: Array, label: str, colors: Any, norm: Any, **axes: Any
+    x: Any, y: Any, values: Array, label: str, span: Any, colors: str = "viridis_r", **axes: Any
 ) -> Panel:
-    """values[i, j] at (x[i], y[j]), on evenly spaced axes. Cells with no number are left clear."""
+    """values[i, j] at (x[i], y[j]), on evenly spaced axes. Cells with no number are left clear.
+
+    `span` is the (lowest, highest) value of the colour scale, or a matplotlib norm.
+    """
     from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import Normalize
 
     panel = Panel(**axes)
     panel.xlim, panel.ylim = _edges(x, "x" in panel.log), _edges(y, "y" in panel.log)
-    scale = ScalarMappable(norm, colors)
+    scale = ScalarMappable(Normalize(*span) if isinstance(span, tuple) else span, colors)
     panel.colorbar = (scale, label) if label else None
     return panel.image(scale.to_rgba(np.ma.masked_invalid(values.T), bytes=True))
 
@@ -168,7 +172,7 @@ def sweep_map(
     axes = dict(xlabel=xlabel, ylabel=ylabel, title=title, log="x" * xlog + "y" * ylog)
     for name, at in zip(("xlabel", "ylabel"), (x, y), strict=True):
         axes[name] += " (position in the grid)" * isinstance(at, range)
-    return heat_map(x, y, shown, label, "viridis_r", norm, **axes)
+    return heat_map(x, y, shown, label, norm, **axes)
 
 
 def _evenly(values: list[Any]) -> tuple[Any, bool]:

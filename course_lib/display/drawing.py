@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 from PIL import Image
 
 from course_lib.display.panel import Mark, Panel
 from course_lib.display.style import INK
 
-DARK, DPI, CSS_DPI = "#22272E", 150, 92
+DARK, DPI, CSS_DPI = "#22272E", 138, 92
 HOUSE: Any = {
     "font.size": 9.5,
     "axes.titlesize": 10,
@@ -46,7 +47,7 @@ def draw(panels: Sequence[Panel], columns: int) -> tuple[bytes, int]:
         canvas.draw()
     picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     # A palette makes the file a third of the size, which keeps a lecture under 1 MB.
-    small = picture.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    small = picture.quantize(160, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
     small.save(stream := BytesIO(), "png")
     return stream.getvalue(), round(width * CSS_DPI)
 
@@ -69,10 +70,13 @@ def _flat(ax: Any, panel: Panel) -> None:
     ax.grid(not any(mark.kind == "image" for mark in panel.marks))
     for name, axis in dict(x=ax.xaxis, y=ax.yaxis).items():
         low, high = panel.limits(name)
-        if name in panel.log and high > 12 * low:
+        if name not in panel.log:
+            axis.get_major_locator().set_params(nbins=7, steps=[1, 2, 5, 10])
+        elif high > 60 * low:
             axis.set_minor_formatter(NullFormatter())
-        elif name in panel.log:
-            axis.set_minor_formatter("{x:g}")
+        else:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 8 * low else "all"))
+            axis.set_minor_formatter(NullFormatter())
             axis.set_major_formatter("{x:g}")
     if panel.xticks is not None:
         ax.set_xticks(list(panel.xticks), map(_plain, panel.xticks.values()))
@@ -129,12 +133,13 @@ def _mark(ax: Any, mark: Mark, panel: Panel) -> None:
 
 
 def _relief(ax: Any, panel: Panel) -> None:
-    ax.plot_surface(*panel.relief, cmap="Blues_r", lw=0.15, edgecolor="#8A939E", alpha=0.9)
+    shades = LinearSegmentedColormap.from_list("", ["#FFFFFF", "#BCC9D8"], 12)
+    ax.plot_surface(*panel.relief, cmap=shades, lw=0.2, edgecolor="#8A939E")
     for mark in panel.marks:
         ax.plot(*mark.data.T, color=_color(mark), marker=mark.marker, ms=3, lw=1.4)
     ax.set(xlabel=panel.xlabel, ylabel=panel.ylabel, zlabel="loss", title=_plain(panel.title))
-    ax.view_init(32, -62)
-    ax.set_box_aspect((4, 4, 2.6), zoom=0.98)
+    ax.view_init(38, -108)
+    ax.set_box_aspect((4, 4, 2.6), zoom=0.88)
     ax.locator_params(nbins=4)
     ax.tick_params(pad=-1, labelsize=8)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):

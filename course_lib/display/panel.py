@@ -79,7 +79,7 @@ class Panel:
     def histogram(self, values: ArrayLike, label: str = "", bins: Any = 25) -> Self:
         counts, edges = np.histogram(values, bins)
         outline = _pairs(np.repeat(edges, 2), np.r_[0, np.repeat(counts, 2), 0])
-        return self.add("fill", outline, label, alpha=0.6)
+        return self.add("fill", outline, label, alpha=0.6 if label else 0.3)
 
     def arrow(self, start: ArrayLike, vector: ArrayLike, label: str = "", **style: Any) -> Self:
         rows = np.hstack(np.broadcast_arrays(np.atleast_2d(start), np.atleast_2d(vector)))

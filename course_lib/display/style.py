@@ -19,7 +19,7 @@ METHODS = {
     "adamw": ("AdamW", "#999933", "X"),
     "muon": ("Muon", "#AA4499", "<"),
     "newton": ("Newton", "#EE3377", ">"),
-    "damped_newton": ("Damped Newton", "#CC6677", "<"),
+    "damped_newton": ("Damped Newton", "#997700", "<"),
     "bfgs": ("BFGS", "#44AA99", "s"),
     "lbfgs": ("L-BFGS", "#9970E0", "D"),
 }

@@ -57,5 +57,5 @@ def _cell(value: Any) -> str:
     if callable(value):
         return title_of(value.__name__)
     if isinstance(value, str):
-        return value
+        return title_of(value)
     return f"{value:,}" if isinstance(value, int) else f"{value:.3g}"

@@ -126,7 +126,8 @@ def _settings(
             ):
                 used.add(name)
                 each = value if isinstance(value, dict) else {rule: value}
-                own |= {name: each[key] for key in (name_of(rule), label, rule) if key in each}
+                for key in filter(each.__contains__, (name_of(rule), label, rule)):
+                    own[name] = each[key]
         settings[label] = own
     known = {*rules, *rules.values(), *map(name_of, rules.values())}
     for name, value in options.items():

@@ -1,6 +1,5 @@
 """A lab: controls, a function from their values to panels, and the canvas that shows them."""
 
-import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from traitlets import Dict
 
 from course_lib.display.live.controls import Control
 from course_lib.display.panel import Panel, figure
+from course_lib.errors import own_line
 
 Scene = Callable[..., Panel | str | Sequence[Panel | str]]
 HERE = Path(__file__).parent
@@ -78,12 +78,7 @@ def lab(draw: Scene, alt: str = "A live lab", **controls: Control) -> Lab:
 
 def explain(error: BaseException) -> str:
     """The error, with the line of the reader's own code that it came from."""
-    library = str(HERE.parent.parent)
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [
-        f for f in frames if not f.filename.startswith(library) and "-packages" not in f.filename
-    ]
-    where = f", in the line: {own[-1].line}" if own and own[-1].line else ""
+    where = f", in the line: {line}" if (line := own_line(error)) else ""
     return f"{type(error).__name__}: {error}{where}"
 
 

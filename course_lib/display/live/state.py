@@ -15,6 +15,7 @@ class Watcher:
     """Stands between a rule and its objective, and notes what each step asks for and keeps."""
 
     def __init__(self, rule: Rule):
+        self.seen: dict[str, Any] = {}
         self.steps: list[dict[str, Any]] = []
 
         @wraps(rule)
@@ -50,7 +51,8 @@ def draw_state(panel: Panel, steps: list[dict[str, Any]], path: Array) -> None:
         return
     here, size = path[: len(steps)], 0.16 * np.ptp(panel.limits("x"))
     at, g = np.hsplit(np.array([step.get("asked", [np.nan] * 4) for step in steps]), 2)
-    kept = {name: _history(steps, name) for name in steps[-1]["kept"] if name != "w"}
+    shapes = {name: value.shape for step in steps for name, value in step["kept"].items()}
+    kept = {name: _history(steps, name, shape) for name, shape in shapes.items() if name != "w"}
     vectors = {name: rows for name, rows in kept.items() if rows.shape[1:] == (2,)}
     sizes = [name for name, rows in vectors.items() if name != "v" and not np.any(rows < 0)]
     matrices = [rows for rows in kept.values() if rows.shape[1:] == (2, 2)]
@@ -71,12 +73,13 @@ def draw_state(panel: Panel, steps: list[dict[str, Any]], path: Array) -> None:
         panel.ellipse(here, _sized(scales, size), "rate on each axis", color=OTHERS[1][0], **look)
     if matrices or "H" in steps[0]:
         H = np.array([step.get("H", np.eye(2)) for step in steps])
-        H = np.linalg.pinv(np.nan_to_num(matrices[0], posinf=0, neginf=0)) if matrices else H
+        if matrices:  # an inverse Hessian, which each step leaves for the next
+            H[1:] = np.linalg.pinv(np.nan_to_num(matrices[0][:-1], posinf=0, neginf=0))
         panel.ellipse(here, _sized(H, size), "curvature", color=OTHERS[3][0], **look)
 
 
-def _history(steps: list[dict[str, Any]], name: str) -> Array:
-    unknown = np.full(steps[-1]["kept"][name].shape, np.nan)
+def _history(steps: list[dict[str, Any]], name: str, shape: tuple[int, ...]) -> Array:
+    unknown = np.full(shape, np.nan)
     rows = (step["kept"].get(name, unknown) for step in steps)
     return np.array([row if row.shape == unknown.shape else unknown for row in rows])
 
@@ -85,4 +88,5 @@ def _sized(H: Array, size: float) -> Array:
     """Each matrix scaled so that the long half-axis of its ellipse is 0.6 `size`."""
     H = np.nan_to_num(H, posinf=0, neginf=0)
     least = np.abs(np.linalg.eigvalsh(H)).min(axis=1)
-    return H / np.maximum(least * (0.6 * size) ** 2, 1e-30)[:, None, None]
+    scaled = H / (least * (0.6 * size) ** 2)[:, None, None]
+    return np.where(np.isfinite(scaled), scaled, 1e30 * np.eye(2))  # none known: a mere dot

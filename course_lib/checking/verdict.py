@@ -1,0 +1,140 @@
+"""What a check found, and the sentences that say it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from course_lib.checking.cases import Case, kind_of
+from course_lib.checking.plain import numbers, same
+from course_lib.checking.recordings import Recording
+
+FAULTS = {
+    "blank": "Not attempted yet.",
+    "signature": "It cannot be called as the statement asks: {signature}.",
+    "form": "It does not return `dict(w=…)` with the new weights, in their shape, and its state.",
+    "error": "It raises an error.",
+    "division": "It divides by zero, which gives NaN or infinity.",
+    "nan": "It gives NaN or infinity. Look for the root or logarithm of a negative number.",
+    "budget": "It makes more calls than its budget allows.",
+    "changed": "The result is right, but it changes an array that it was given. Work on a copy.",
+}
+
+
+@dataclass
+class Verdict:
+    """True if the answer passed. `message` is the feedback as plain text."""
+
+    name: str
+    passed: bool = False
+    attempted: bool = True
+    mistake: str | None = None
+    finding: str = ""  # what differs, in words that give away nothing of the case
+    cause: str = ""  # the likely mistake
+    pointer: str = ""  # where the lecture explains it
+    link: str = ""
+    details: list[tuple[str, str]] = field(default_factory=list, repr=False)  # the case and values
+    borrowed: str = ""  # the library's function that did the work
+    paths: Any = field(default=None, repr=False)  # of a 2-D rule: (objective, expected, actual)
+    shown_in: Any = field(default=None, repr=False, compare=False)  # the cell that displayed it
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    @property
+    def summary(self) -> str:
+        return " ".join(filter(None, [self.finding, self.cause, self.pointer]))
+
+    @property
+    def message(self) -> str:
+        return "\n".join([self.summary, *(f"  {name:>9}: {text}" for name, text in self.details)])
+
+    def _ipython_display_(self) -> None:
+        from IPython.core.getipython import get_ipython
+
+        if self.shown_in != getattr(get_ipython(), "execution_count", None):
+            print(self.message)
+
+
+def describe(
+    verdict: Verdict, recording: Recording, case: Case, seen: dict[str, Any], right: Any
+) -> None:
+    """Fill in what differs on the first case that failed."""
+    given = {n: v for n, v in case["arguments"].items() if not kind_of(v)}
+    inputs = ", ".join(f"{name} = {shown(value)}" for name, value in given.items())
+    verdict.details = [("case", case["about"]), *([("inputs", inputs)] if inputs else [])]
+    result = seen["result"]
+    if seen["fault"] == "fact":
+        verdict.finding = f"It should be true that {result}, and it is not."
+    elif case["steps"] and not recording.own("judge"):
+        _describe_steps(verdict, case, seen, right, recording.tolerance)
+    elif not seen["fault"]:
+        verdict.finding = _difference(result, right)
+        verdict.details += [("expected", shown(right)), ("yours", shown(result))]
+    if seen["fault"] in FAULTS:
+        said = FAULTS[seen["fault"]].format(signature=f"`{recording.signature}`")
+        if seen["fault"] == "error":
+            said = f"It raises {seen.get('error') or 'an error'}"
+            said += f" in the line `{seen['line']}`." if seen.get("line") else "."
+        verdict.finding = f"{verdict.finding} {said}".strip()
+    extras = [("detail", seen.get("text")), ("printed", seen.get("printed"))]
+    verdict.details += [(name, text.rstrip()) for name, text in extras if text]
+
+
+def _describe_steps(
+    verdict: Verdict, case: Case, seen: dict[str, Any], right: Any, tolerance: float
+) -> None:
+    start, path = case["arguments"]["w"], seen["result"]
+    t = next((t for t, w in enumerate(path) if not same(w, right[t], tolerance)), len(path))
+    before = "" if t == 0 else "Step 1 is right" if t == 1 else f"Steps 1 to {t} are right"
+    if t >= len(path):
+        verdict.finding = before and f"{before}, and step {t + 1} fails."
+        return
+    origin = right[t - 1] if t else start
+    wanted, taken = right[t] - origin, path[t] - origin
+    sizes = np.linalg.norm(wanted), np.linalg.norm(taken)
+    cosine = np.vdot(wanted, taken) / (sizes[0] * sizes[1] or 1)
+    how = "goes off in another direction"
+    if not taken.any():
+        how = "does not move"
+    elif cosine < -0.9:
+        how = "goes the opposite way"
+    elif cosine > 0.9 and abs(sizes[1] - sizes[0]) > 0.5 * np.linalg.norm(taken - wanted):
+        how = "is too short" if sizes[1] < sizes[0] else "is too long"
+    verdict.finding = f"{before} and step {t + 1} {how}." if t else f"Step 1 {how}."
+    after = f"w = {{}} after step {t + 1}"
+    verdict.details += [
+        ("expected", after.format(shown(right[t]))),
+        ("yours", after.format(shown(path[t]))),
+    ]
+    if len(start) == 2 and kind_of(f := case["arguments"]["f"]) == "terrain":
+        verdict.paths = (f, np.vstack([start, right]), np.vstack([start, path]))
+
+
+def _difference(actual: Any, expected: Any) -> str:
+    if actual is None and expected is not None:
+        return "It returns None. Is a `return` missing?"
+    if isinstance(expected, list):
+        if not isinstance(actual, list) or len(actual) != len(expected):
+            return "It does not return the right number of things."
+        part = next(i for i, e in enumerate(expected) if not same(actual[i], e))
+        return f"Part {part + 1} of the result differs. {_difference(actual[part], expected[part])}"
+    if isinstance(expected, np.ndarray):
+        if (array := numbers(actual)) is None:
+            return f"It should return {'an array' if expected.ndim else 'a number'}, and does not."
+        if array.shape != expected.shape:
+            return "The result has the wrong shape."
+    elif type(actual) is not type(expected):
+        return "The result has the wrong type."
+    return "The result has the wrong value."
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list):
+        more = ", …" * (len(value) > 4)
+        return f"({', '.join(map(shown, value[:4]))}{more})"
+    if (array := numbers(value)) is None:
+        return repr(value)
+    style: Any = {"float_kind": lambda x: f"{x:.8g}" if array.size < 4 else f"{x:.5g}"}
+    text = np.array2string(array, separator=", ", threshold=16, edgeitems=2, formatter=style)
+    return " ".join(text.split()) + f" (shape {array.shape})" * (array.ndim > 1)

@@ -1,0 +1,193 @@
+"""Run a solution and its mistakes on a problem's cases, and keep only what they did."""
+
+import ast
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import partial, wraps
+from hashlib import sha256
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from course_lib.checking.cases import Case, make
+from course_lib.checking.judge import FORM, UNTOUCHED, behave_alike, outcomes
+from course_lib.checking.observe import Answer, observe
+from course_lib.checking.plain import dumps, loads
+from course_lib.checking.recordings import Recording
+from course_lib.classroom.authoring.problems import Edit, Mistake, Problem
+from course_lib.classroom.authoring.sources import Source, Task, public_code, text_of
+from course_lib.errors import CourseError
+from course_lib.stepping import Stepper
+
+ASCENT = Mistake("ascent", "That happens when a sign is flipped, so that the rule climbs.")
+FORGETFUL = Mistake(
+    "state-not-kept",
+    "That happens when the new state is not returned, or the old one is returned in its place.",
+)
+
+
+def edited(task: Task, *edits: Edit) -> str:
+    source = task.source
+    for old, new in (change for edit in edits for change in edit.items()):
+        if (count := source.count(old)) != 1:
+            raise CourseError(f"{task.name}: an edit needs {old!r} once, and it is there {count}×.")
+        source = source.replace(old, new)
+    return source
+
+
+def planted_edits(problem: Problem) -> list[Edit]:
+    by_id = {mistake.id: mistake for mistake in problem.mistakes}
+    if missing := set(problem.planted) - by_id.keys():
+        raise CourseError(
+            f"{problem.name} plants {missing.pop()}, which is not among its mistakes."
+        )
+    return [by_id[id].edits[0] for id in problem.planted]
+
+
+def define(source: Source, task: Task, code: str) -> Answer:
+    """The function that `code` defines, after the imports and definitions that precede its cell."""
+    namespace: dict[str, Any] = {"__name__": "solution"}
+    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    needed: list[ast.stmt] = []
+    for cell in reversed(source.notebook["cells"][: task.cell]):
+        if cell["cell_type"] == "code" and any(name in text_of(cell) for name in used):
+            lines = [line for line in text_of(cell).splitlines() if line[:1] not in ("%", "!")]
+            for node in reversed(ast.parse("\n".join(lines)).body):
+                if _binds(node) & used:
+                    used -= _binds(node)
+                    used |= _globals(node)
+                    needed.insert(0, node)
+    exec(compile(ast.Module(needed, []), "<solution>", "exec"), namespace)
+    exec(compile(code, "<solution>", "exec"), namespace)
+    return namespace[task.name]
+
+
+def _binds(node: ast.stmt) -> set[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return {(alias.asname or alias.name).split(".")[0] for alias in node.names}
+    if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant):
+        return {target.id for target in node.targets if isinstance(target, ast.Name)}
+    return {node.name} if isinstance(node, ast.FunctionDef) else set()
+
+
+def _globals(node: ast.stmt) -> set[str]:
+    return {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
+
+
+def fresh_seed(source: Source) -> int:
+    """The grader's seed: the same on every run, and unknown to anyone without the hidden side."""
+    return int(sha256(source.hidden_side.encode()).hexdigest()[:15], 16)
+
+
+def record(source: Source, task: Task, seed: int = 0, mistakes: bool = True) -> Recording:
+    """Seed 0 is what students get, and there the cases must tell every mistake apart."""
+    problem = task.problem
+    assert problem is not None
+    cases = loads(dumps(problem.cases(np.random.default_rng([seed, *task.name.encode()]))))
+    twins = _add_twins(problem, cases)
+    function = next(n for n in ast.parse(task.source).body if getattr(n, "name", "") == task.name)
+    recording = Recording(
+        name=task.name,
+        title=task.title,
+        points=task.points,
+        signature=f"{task.name}({ast.unparse(function.args)})",  # type: ignore[attr-defined]
+        lecture=source.path.stem,
+        section=problem.section,
+        cases=cases,
+        twins=twins,
+        tolerance=problem.tolerance,
+        keeps=list(problem.keeps),
+        may_call=list(problem.may_call),
+        code=public_code(source.hidden_side, problem),
+    )
+    solution = define(source, task, task.source)
+    seen = outcomes(recording, partial(observe, solution))
+    if faulty := next((s for s in seen if s["fault"] or s.get("altered")), None):
+        why = faulty.get("text") or faulty["result"] or faulty["fault"] or "it alters its input"
+        raise CourseError(f"{task.name}: the solution fails one of its own cases: {why}")
+    recording.expected = _essentials(seen)
+    if mistakes:
+        _record_mistakes(recording, _wrong_answers(source, task, solution, cases), strict=seed == 0)
+    return recording
+
+
+def _add_twins(problem: Problem, cases: list[Case]) -> dict[str, int]:
+    """Append case 0 again for each option, with only that option changed."""
+    twins, given = {}, cases[0]["arguments"]
+    is_rule = cases[0]["steps"] and not problem.judge
+    for name in (
+        [n for n, v in given.items() if isinstance(v, float)] if is_rule else problem.options
+    ):
+        twins[name] = len(cases)
+        cases.append(deepcopy(cases[0]))
+        cases[-1]["arguments"][name] = round(0.7 * given[name], 12)
+    return twins
+
+
+def _essentials(seen: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [{key: s[key] for key in ("result", "fault", "error") if key in s} for s in seen]
+
+
+def _record_mistakes(
+    recording: Recording, wrong: Iterator[tuple[Mistake, Answer, bool]], strict: bool
+) -> None:
+    for mistake, answer, authored in wrong:
+        seen = _essentials(outcomes(recording, partial(observe, answer)))
+        known = [dict(id="the right answer", outcomes=recording.expected), *recording.mistakes]
+        twin = next((m["id"] for m in known if behave_alike(recording, seen, m["outcomes"])), None)
+        if strict and authored and twin not in (None, mistake.id):
+            raise CourseError(
+                f"{recording.name}: its cases cannot tell {mistake.id} from {twin}. "
+                "Add a case on which they differ, or give the two one id."
+            )
+        if strict and authored and all(s["fault"] == "error" or same_text(s, FORM) for s in seen):
+            raise CourseError(f"{recording.name}: {mistake.id} only crashes. Check its edit.")
+        if twin is None:
+            about = {k: getattr(mistake, k) for k in ("id", "message", "section", "by_cases")}
+            recording.mistakes.append(about | dict(outcomes=seen))
+
+
+def same_text(seen: dict[str, Any], text: str) -> bool:
+    return isinstance(seen["result"], str) and seen["result"] == text
+
+
+def _wrong_answers(
+    source: Source, task: Task, solution: Answer, cases: list[Case]
+) -> Iterator[tuple[Mistake, Answer, bool]]:
+    """(mistake, an answer that makes it, whether the author wrote it)."""
+    problem = task.problem
+    assert problem is not None
+    for mistake in problem.mistakes:
+        for edit in mistake.edits:
+            yield mistake, define(source, task, edited(task, edit)), True
+
+    by_id = {mistake.id: mistake for mistake in problem.mistakes}
+    bugs = list(zip(problem.planted, planted_edits(problem), strict=True))
+    for count in range(len(bugs), 1, -1):
+        for left in combinations(bugs, count):
+            mistake = Mistake(UNTOUCHED, "") if count == len(bugs) else by_id[left[0][0]]
+            yield mistake, define(source, task, edited(task, *(e for _, e in left))), False
+
+    if cases[0]["steps"] and not problem.judge:
+        yield ASCENT, _changed(solution, lambda w, out: out | dict(w=2 * w - out["w"])), False
+        if "lr" in cases[0]["arguments"]:
+            yield ASCENT, _with_negative_rate(solution), False
+        options = {name: make(value) for name, value in cases[0]["arguments"].items()}
+        f, w = options.pop("f"), options.pop("w")
+        (step := Stepper(solution, options))(f, w, 0)
+        for count in range(len(step.state), 0, -1):
+            for lost in combinations(step.state, count):
+                yield FORGETFUL, _changed(solution, partial(_without, lost)), False
+
+
+def _changed(rule: Answer, change: Any) -> Answer:
+    return wraps(rule)(lambda f, w, **options: change(w.copy(), rule(f, w, **options)))
+
+
+def _with_negative_rate(rule: Answer) -> Answer:
+    return wraps(rule)(lambda f, w, lr, **options: rule(f, w, lr=-lr, **options))
+
+
+def _without(lost: tuple[str, ...], _: Any, returned: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in returned.items() if name not in lost}
