@@ -93,7 +93,7 @@ class Counter:
         self.overdrawn = False
 
     def __call__(self, method: str, arguments: list[Any]) -> Any:
-        if method not in self.methods:
+        if method not in self.methods or method.startswith("_"):  # those are for the judge
             raise AttributeError(f"This problem does not offer {method or 'a plain call'}.")
         if len(self.calls) >= self.budget:
             self.overdrawn = True

@@ -67,6 +67,8 @@ def _both_paths(f: Any, expected: Any, actual: Any) -> Any:
 
     view = view_of(None, [*expected, actual[1].clip(-10, 10)])
     panel = landscape(make(f), view=view, detail=30)
-    panel.line(*expected.T, "expected", color="ink", width=3, alpha=0.5)
-    panel.line(*actual.T, "yours", color="#D55E00").note(*expected[0], "start")
+    panel.add("line", expected, "expected", color="ink", width=3, alpha=0.5)
+    panel.add("line", actual, "yours", color="#D55E00").note(
+        expected[0, 0], expected[0, 1], "start"
+    )
     return figure(panel, alt="The expected path and yours, from the same start.")

@@ -37,6 +37,8 @@ def outcomes(recording: Recording, observer: Observer) -> list[Observation]:
             seen = dict(result=None, fault="budget", text=f"The budget is {counter.budget} calls.")
         elif not seen["fault"] and set(recording.keeps) & set(seen.get("changed", ())):
             seen["altered"] = True
+        for name in (name for name, value in arguments.items() if kind_of(value) == "generator"):
+            arguments[name] = name in seen.get("changed", ())  # a judge learns if it was drawn from
         if facts := recording.own("judge"):
             seen |= dict(result=None) if seen["fault"] else _first_false(facts, seen, arguments)
         found.append(seen)

@@ -63,7 +63,14 @@ def observe(answer: Answer, case: Case, ask: Ask | None = None) -> Observation:
         seen["result"] = np.reshape(seen["result"], (-1, *np.shape(case["arguments"]["w"])))
     arrays = {n: v for n, v in case["arguments"].items() if isinstance(v, np.ndarray)}
     changed = [name for name, before in arrays.items() if not same(arguments[name], before, 1e-12)]
+    for name, given in arguments.items():
+        if isinstance(given, np.random.Generator):
+            changed += [name] * (_position(given) != _position(make(case["arguments"][name])))
     return seen | dict(changed=changed, borrowed=sorted(borrowed), printed=printed.getvalue())
+
+
+def _position(rng: Any) -> Any:
+    return rng.bit_generator.state, rng.bit_generator.seed_seq.n_children_spawned
 
 
 def _step(rule: Answer, case: Case, arguments: dict[str, Any], seen: Observation) -> bool:

@@ -75,7 +75,8 @@ def read(path: Path) -> Source:
     except Exception as error:
         raise CourseError(f"{path.stem} cannot be read: {type(error).__name__}: {error}") from error
     problems = {problem.name: problem for problem in listed}
-    tasks, heading = [], None
+    tasks: list[Task] = []
+    heading = None
     for index, cell in enumerate(notebook["cells"]):
         text, where = text_of(cell), f"{path.name}, cell {index + 1}"
         if cell["cell_type"] == "markdown":
@@ -106,7 +107,8 @@ def read(path: Path) -> Source:
 def public_code(hidden_side: str, problem: Problem) -> str:
     """A problem's judge and oracle as source, with only the definitions that they use."""
     roles = {role: f.__name__ for role in ("judge", "oracle") if (f := getattr(problem, role))}
-    wanted, kept = set(roles.values()), []
+    wanted = set(roles.values())
+    kept: list[ast.stmt] = []
     for node in reversed(ast.parse(hidden_side).body):
         if isinstance(node, ast.Import | ast.ImportFrom):
             node.names = [alias for alias in node.names if (alias.asname or alias.name) in wanted]

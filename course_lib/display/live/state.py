@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from course_lib.display.panel import Panel
-from course_lib.display.style import INK, MUTED, OTHERS
+from course_lib.display.style import INK, MUTED, WARNING
 from course_lib.gradients import Array
 from course_lib.stepping import Rule
 
@@ -59,23 +59,24 @@ def draw_state(panel: Panel, steps: list[dict[str, Any]], path: Array) -> None:
     look: dict[str, Any] = dict(timed=True, width=1.6)
 
     if np.isfinite(g).any():
-        downhill = -size * g / np.linalg.norm(g, axis=1, keepdims=True)
+        slopes = np.linalg.norm(g, axis=1, keepdims=True)
+        downhill = -size * g / slopes * np.minimum(slopes / slopes[0], 1) ** 0.25
         panel.arrow(at, downhill, "downhill", color=INK, **look)
     if len(vectors) > len(sizes):
         moved = np.diff(here, axis=0, prepend=here[:1])
         lengths = np.linalg.norm(moved, axis=1)
         zoom = max(1.0, size / (np.max(lengths[lengths < 8 * size]) or size))
-        panel.arrow(here, zoom * moved, "velocity", color=OTHERS[0][0], **look)
+        panel.arrow(here, zoom * moved, "velocity", color=WARNING, **look)
     if np.any(np.abs(at - here) > 0):
         panel.arrow(here, at - here, "look-ahead", color=MUTED, dash=True, **look)
     if sizes:
         scales = vectors[sizes[0]][:, :, None] * np.eye(2)
-        panel.ellipse(here, _sized(scales, size), "rate on each axis", color=OTHERS[1][0], **look)
+        panel.ellipse(here, _sized(scales, size), "rate on each axis", color=INK, **look)
     if matrices or "H" in steps[0]:
         H = np.array([step.get("H", np.eye(2)) for step in steps])
         if matrices:  # an inverse Hessian, which each step leaves for the next
             H[1:] = np.linalg.pinv(np.nan_to_num(matrices[0][:-1], posinf=0, neginf=0))
-        panel.ellipse(here, _sized(H, size), "curvature", color=OTHERS[3][0], **look)
+        panel.ellipse(here, _sized(H, size), "curvature", color=INK, **look)
 
 
 def _history(steps: list[dict[str, Any]], name: str, shape: tuple[int, ...]) -> Array:

@@ -1,0 +1,291 @@
+"""The hidden side of set 01: cases and mistakes."""
+
+import numpy as np
+
+from course_lib.classroom.authoring import Mistake, Problem, call, generator, oracle, steps
+
+
+def bowl(centre, curvatures):
+    return {"": lambda w: float(np.sum(curvatures * (np.asarray(w) - centre) ** 2))}
+
+
+def new_points(f, start):
+    """The points at which the loss was asked for, in order and without repeats."""
+    asked = dict.fromkeys(tuple(np.asarray(w, float)) for w, *_ in f.calls)
+    return np.array([w for w in asked if w != tuple(start)])
+
+
+def box_cases(rng):
+    low = round(rng.uniform(2, 4), 1)
+    f = oracle(400, centre=low + rng.uniform(2, 3, 3), curvatures=1.0)
+    options = dict(rng=generator(rng.integers(2**31)), low=low, high=low + 5)
+    return [steps("80 steps in a box", 80, f, np.full(3, low + 0.2), **options)]
+
+
+def judge_random_search(path, f, w, rng, low, high):
+    tried, loss = new_points(f, w), f.methods[""]
+    losses = [loss(point) for point in (w, *path)]
+    yield "the guesses are drawn from `rng`", rng
+    yield "each step tries one new point", tried.shape == path.shape
+    yield "every guess lies between `low` and `high`", low <= tried.min() and tried.max() <= high
+    yield "each coordinate has a draw of its own", np.all(np.ptp(tried, axis=1) > 0)
+    yield "the guesses spread over the whole box", np.ptp(tried, axis=0).min() > 0.65 * (high - low)
+    yield "some guesses are turned down", np.any(np.diff(losses) == 0)
+    yield "the loss never rises", np.all(np.diff(losses) <= 0)
+    best = np.minimum.accumulate([losses[0], *map(loss, tried)])
+    yield "every better guess is kept", np.allclose(losses, best)
+
+
+def grid_cases(rng):
+    k, d = int(rng.integers(30, 90)), int(rng.integers(4, 7))
+    short = [n for n in range(5, 200) if (n**3) ** (1 / 3) < n]
+    return [
+        call("a budget just above a power", budget=k**2 + 3, d=2),
+        call("a budget just below a power", budget=k**d - 1, d=d),
+        call("a budget that is an exact power", budget=int(rng.choice(short)) ** 3, d=3),
+        call("too many axes for even two values", budget=k, d=12),
+        call("one axis", budget=k, d=1),
+    ]
+
+
+def draws_cases(rng):
+    def case(about, n, p):
+        return call(about, p=p, confidence=round(1 - (1 - p) ** n, 5))
+
+    return [
+        case("a small region", int(rng.integers(100, 200)) + 0.2, 0.01),
+        case("a large region", int(rng.integers(6, 12)) + 0.8, 0.4),
+        case("a region that one draw will hit", 0.5, round(rng.uniform(0.8, 0.9), 2)),
+    ]
+
+
+def scale_cases(rng):
+    return [
+        call(about, low=low, high=high, n=5000, rng=generator(rng.integers(2**31)))
+        for about, low, high in [("small values", 1e-5, 0.3), ("large values", 20.0, 7e4)]
+    ]
+
+
+def judge_log_uniform(draws, low, high, n, rng):
+    draws = np.asarray(draws, float)
+    yield "the draws come from `rng`", rng
+    yield "there are `n` draws in a flat array", draws.shape == (n,)
+    yield "every draw is positive", draws.min() > 0
+    yield "every draw lies between `low` and `high`", low <= draws.min() and draws.max() <= high
+    yield "the draws all differ", len(set(draws)) > 0.99 * n
+    shares = np.sort(np.log(draws / low) / np.log(high / low))
+    gap = np.abs(shares - np.linspace(0, 1, n)).max()
+    yield (
+        "their logarithms are spread evenly",
+        gap < 0.05,
+        f"Their median is {np.median(draws):.3g}.",
+    )
+
+
+def radius_cases(rng):
+    f = oracle(600, centre=rng.uniform(4, 6, 3), curvatures=np.array([1.0, 2.0, 5.0]))
+    factors = dict(grow=round(rng.uniform(1.2, 1.4), 2), shrink=round(rng.uniform(0.8, 0.88), 2))
+    return [steps("100 steps", 100, f, np.zeros(3), rng=generator(rng.integers(2**31)), **factors)]
+
+
+def judge_adaptive_search(path, f, w, rng, grow, shrink):
+    tried, loss, before = new_points(f, w), f.methods[""], np.vstack([w, path[:-1]])
+    yield "the directions are drawn from `rng`", rng
+    yield "each step tries one new point", tried.shape == path.shape
+    radii = np.linalg.norm(tried - before, axis=1)
+    yield "the first try is at distance 1", np.isclose(radii[0], 1), f"It is at {radii[0]:.3g}."
+    signs = np.sign(tried - before)
+    yield "the directions point every way", np.abs(signs.mean(axis=0)).max() < 0.65
+    better = np.array([loss(a) < loss(b) for a, b in zip(tried, before, strict=True)])
+    kept = np.where(better[:, None], tried, before)
+    yield "it moves when the try is better, and only then", np.allclose(path, kept)
+    factors, won = radii[1:] / radii[:-1], better[:-1]
+    yield "the radius changes from step to step", not np.allclose(factors, 1)
+    yield "a success multiplies the radius by `grow`", np.allclose(factors[won], grow, 1e-3)
+    yield "a failure multiplies the radius by `shrink`", np.allclose(factors[~won], shrink, 1e-3)
+
+
+def budget_cases(rng):
+    """Always the same three searches, moved to a new place, so that luck plays no part."""
+    way, cases = np.array([0.3, -0.5, 0.4, 0.2, -0.6, 0.3]), []
+    for seed, distance in enumerate([1, 0.01, 300]):
+        w0 = rng.integers(-50, 50, 6) / 4
+        f = oracle(600, centre=w0 + distance * way, curvatures=np.geomspace(1, 4, 6))
+        about = f"a minimum {distance} away"
+        cases.append(call(about, f=f, w0=w0, budget=600, rng=generator(seed)))
+    return cases
+
+
+def judge_find_minimum(w, f, w0, budget, rng):
+    loss = f.methods[""]
+    yield "it returns a point in the shape of `w0`", np.shape(w) == w0.shape
+    yield "it finds its point by calling `f`", len(f.calls) > len(w0)
+    share = loss(w) / loss(w0)
+    yield "the loss ends below where it began", share < 0.99, f"It is {share:.2g} of it."
+    yield "the loss falls to a millionth", share <= 1e-6, f"It falls to {share:.2g} of its start."
+
+
+PROBLEMS = [
+    Problem(
+        "random_search",
+        "Random search",
+        box_cases,
+        judge=judge_random_search,
+        oracle=bowl,
+        mistakes=[
+            Mistake(
+                "ignores-rng",
+                "That happens with `np.random`, or with a generator of your own.",
+                {"rng.uniform": "np.random.default_rng(0).uniform"},
+            ),
+            Mistake(
+                "wrong-box",
+                "That happens when the guess is added to `w`, or constants stand for the ends.",
+                {"rng.uniform(": "w + rng.uniform("},
+                {"(low, high,": "(-1, 1,"},
+            ),
+            Mistake(
+                "one-draw-for-all",
+                "One number is being used for every coordinate. Give `size`.",
+                {
+                    "rng.uniform(low, high, size=w.shape)": "np.full(w.shape, rng.uniform(low, high))"
+                },
+            ),
+            Mistake(
+                "always-moves",
+                "That happens when the guess is returned whatever its loss.",
+                {"f(guess) < f(w)": "f(guess) < np.inf"},
+            ),
+            Mistake(
+                "ascent",
+                "That happens when the comparison is the wrong way round.",
+                {"f(guess) < f(w)": "f(guess) > f(w)"},
+            ),
+        ],
+    ),
+    Problem(
+        "grid_side",
+        "Grid search",
+        grid_cases,
+        [
+            Mistake(
+                "root-cut-off",
+                "A floating-point root can fall just short of a whole number, and `int` drops it.",
+                {"round(": "int("},
+            ),
+            Mistake(
+                "rounds-past-budget",
+                "Rounding to the nearest whole number can give a grid that costs too much.",
+                {"k = k - 1": "pass"},
+            ),
+            Mistake(
+                "cost-is-a-product",
+                "That treats the cost as k × d. It is k to the power d.",
+                {"return k": "return budget // d"},
+            ),
+        ],
+    ),
+    Problem(
+        "draws_needed",
+        "Random search",
+        draws_cases,
+        [
+            Mistake("rounds-down", "One draw fewer falls short. Round up.", {"ceil": "floor"}),
+            Mistake("rounds-to-nearest", "Always round up.", {"ceil": "round"}),
+            Mistake("not-whole", "Draws come in whole numbers.", {"int(np.ceil(n))": "n"}),
+            Mistake(
+                "miss-for-hit",
+                "(1 − p)ⁿ is the chance that all draws miss, so compare it with 1 − confidence.",
+                {"1 - confidence": "confidence"},
+            ),
+            Mistake(
+                "chances-added",
+                "The chances of the draws do not add up: n × p would pass 1.",
+                {"np.log(1 - confidence) / np.log(1 - p)": "confidence / p"},
+            ),
+        ],
+    ),
+    Problem(
+        "log_uniform",
+        "Where random search wins",
+        scale_cases,
+        judge=judge_log_uniform,
+        mistakes=[
+            Mistake(
+                "returns-logarithms", "Undo the logarithm at the end.", {"np.exp(logs)": "logs"}
+            ),
+            Mistake(
+                "bases-mixed",
+                "That happens when the logarithm and its inverse have different bases, or when "
+                "`low` and `high` are themselves taken as exponents.",
+                {"np.exp(logs)": "10**logs"},
+            ),
+            Mistake(
+                "uniform-values",
+                "That happens when the values are drawn uniformly, and not their logarithms.",
+                {"np.exp(logs)": "rng.uniform(low, high, n)"},
+            ),
+            Mistake("one-draw", "Ask for `n` draws with `size`.", {", size=n": ""}),
+        ],
+    ),
+    Problem(
+        "adaptive_search",
+        "Local search",
+        radius_cases,
+        judge=judge_adaptive_search,
+        oracle=bowl,
+        mistakes=[
+            Mistake(
+                "direction-not-unit",
+                "That happens when the direction is not divided by its length, or when the radius "
+                "is changed before the try.",
+                {" / np.linalg.norm(u)": ""},
+            ),
+            Mistake(
+                "positive-directions",
+                "Uniform draws from 0 to 1 all point into one corner. Use Gaussian ones.",
+                {"rng.normal": "rng.uniform"},
+            ),
+            Mistake(
+                "state-not-kept",
+                "That happens when the new radius is not returned.",
+                {", radius=radius * grow": "", ", radius=radius * shrink": ""},
+            ),
+            Mistake(
+                "wrong-growth",
+                "Are `grow` and `shrink` swapped, or does a constant stand for one?",
+                {"radius * grow": "shrink * radius", "radius * shrink": "grow * radius"},
+            ),
+            Mistake(
+                "never-shrinks",
+                "The branch that stays must return the shrunken radius too.",
+                {", radius=radius * shrink": ""},
+            ),
+        ],
+    ),
+    Problem(
+        "find_minimum",
+        "Local search",
+        budget_cases,
+        judge=judge_find_minimum,
+        oracle=bowl,
+        mistakes=[
+            Mistake(
+                "over-budget",
+                "Every call counts, also the one at the start and repeats at the current point.",
+                {"budget - 1": "budget"},
+                {"loss < best": "loss < f(w)"},
+            ),
+            Mistake(
+                "stalls",
+                "It is improving, but too slowly. Does the step adapt to the scale, both ways?",
+                {"radius * 1.5": "radius", "radius * 0.9": "radius"},
+            ),
+            Mistake(
+                "returns-the-start",
+                "Return the best point that was found.",
+                {"return w": "return w0"},
+            ),
+        ],
+    ),
+]

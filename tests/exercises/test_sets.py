@@ -1,0 +1,93 @@
+import json
+import re
+
+import numpy as np
+import pytest
+
+import course_lib
+from course_lib.checking.judge import examine
+from course_lib.checking.recordings import find
+from course_lib.classroom.authoring.build import exercise, outdated, products, stub
+from course_lib.classroom.authoring.recorder import edited
+from course_lib.classroom.authoring.sources import SOLUTION, text_of
+from course_lib.locations import ROOT
+from tests.exercises import other_answers
+from tests.exercises.sets import TASKS, answer, each_problem, each_set, fresh
+
+IN_THE_LIBRARY = [name for name in TASKS if hasattr(course_lib, name)]
+IN_THE_LECTURES = [*IN_THE_LIBRARY, "minibatches", "paper_adam"]
+SAME_CASES_FOR_ALL = ("sgd_settings", "ravine_settings")
+
+
+@each_set
+def test_exercises_are_what_the_solutions_build(source):
+    assert outdated(products(source)) == [], "run `course build`"
+
+
+@each_problem
+def test_the_solution_passes_and_the_blank_is_not_attempted(name):
+    assert examine(find(name), answer(name)).passed
+    blank = examine(find(name), answer(name, stub(TASKS[name][1])))
+    assert not blank.passed and not blank.attempted
+
+
+@each_problem
+def test_another_right_answer_passes_on_fifty_seeds(name):
+    """Recording a seed also tries the solution on it."""
+    for seed in range(1 if name in SAME_CASES_FOR_ALL else 50):
+        verdict = examine(fresh(name, seed), getattr(other_answers, name))
+        assert verdict.passed and not verdict.borrowed, (seed, verdict.message)
+
+
+@each_problem
+def test_every_mistake_is_named_and_fails_fresh_cases_too(name):
+    task = TASKS[name][1]
+    for mistake in task.problem.mistakes:
+        for edit in mistake.edits:
+            wrong = answer(name, edited(task, edit))
+            assert examine(find(name), wrong).mistake == mistake.id
+            for seed in range(1, 6):
+                assert not examine(fresh(name, seed), wrong).passed, (mistake.id, seed)
+
+
+@pytest.mark.parametrize("name", IN_THE_LIBRARY)
+def test_a_solution_that_restates_the_library_agrees_with_it(name):
+    for recording in (find(name), fresh(name, 1)):
+        verdict = examine(recording, getattr(course_lib, name))
+        assert verdict.passed and verdict.borrowed
+
+
+def test_the_size_of_the_course():
+    assert sum(source.number < "08" for source, _ in TASKS.values()) >= 45
+    assert sum(len({m["id"] for m in find(name).mistakes} - {"untouched"}) for name in TASKS) >= 120
+
+
+@each_set
+def test_half_the_points_are_for_new_answers(source):
+    points = np.array([[t.points, t.name in IN_THE_LECTURES] for t in source.tasks if t.problem])
+    assert points[:, 0] @ points[:, 1] <= points[:, 0].sum() / 2
+
+
+@each_set
+def test_each_problem_has_two_hints_and_a_check(source):
+    cells = [text_of(cell) for cell in source.notebook["cells"]]
+    for task in source.tasks:
+        if task.problem:
+            statement = next(cell for cell in cells if f"## {task.title}" in cell)
+            assert statement.count("<summary>Hint") == 2
+            assert f'check("{task.name}", {task.name})' in cells[task.cell + 1]
+            assert cells[task.cell + 2].startswith("**Why.**")
+        else:
+            assert "**Rubric.**" in task.source
+
+
+@each_set
+def test_students_get_no_line_of_a_solution(source):
+    recorded = [path.read_text() for path in (ROOT / "exercises/checks" / source.number).iterdir()]
+    handed_out = "".join([*map(text_of, exercise(source)["cells"]), *recorded])
+    stubs = "".join(stub(task) for task in source.tasks)
+    assert not re.search(r"SOLUTION|Rubric|\*\*Why", handed_out)
+    for task in source.tasks:
+        for line in map(str.strip, SOLUTION.search(task.source)[2].splitlines()):
+            if len(line) > 24 and line not in stubs:
+                assert line not in handed_out and json.dumps(line)[1:-1] not in handed_out
