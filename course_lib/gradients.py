@@ -13,8 +13,8 @@ LARGEST_HESSIAN = 10_000  # weights; the matrix then takes 800 MB
 
 
 def numerical_gradient(f: Function, w: ArrayLike, h: float = 1e-5) -> Array:
-    """Centred differences: g[i] = (f(w + h eᵢ) − f(w − h eᵢ)) / 2h, in the shape of w."""
-    w = np.array(w, dtype=float)  # an integer cannot be nudged by h, and a float32 only badly
+    """Centred differences, (f(w + h eᵢ) − f(w − h eᵢ)) / 2h, in the shape of w."""
+    w = np.array(w, dtype=float)  # an integer cannot be nudged by h
     g = np.zeros_like(w)
     for i in np.ndindex(w.shape):
         nudge = np.zeros_like(w)

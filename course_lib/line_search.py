@@ -9,7 +9,7 @@ TRIALS = 40
 
 
 def armijo(f: Objective, w: Array, p: Array, step: float = 1.0, c1: float = 1e-4) -> float:
-    """Halve the step until the loss falls by at least c1 of what the slope promised."""
+    """Halve the step until the loss falls by c1 of what the slope promised."""
     value, slope = f(w), np.vdot(f.grad(w), p)
     for _ in range(TRIALS):
         if f(w + step * p) <= value + c1 * step * slope:

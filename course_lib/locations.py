@@ -9,7 +9,7 @@ FOLDERS = ("notebooks", "exercises", "solutions")
 ROOT = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent
 
 
-def nearest(pattern: str) -> Path:
+def nearest(pattern: str, start: Path = Path()) -> Path:
     """The course folder that we are working in, known by a file pattern; else the installed one."""
-    here = Path.cwd()
+    here = start.resolve()
     return next((folder for folder in (here, *here.parents) if any(folder.glob(pattern))), ROOT)

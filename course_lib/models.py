@@ -93,9 +93,9 @@ class Noisy(Objective):
 
 
 def cross_entropy(scores: Array, y: Array) -> tuple[float, Array]:
-    """The mean of −log p[y] for p = softmax(scores), and its gradient with respect to scores."""
+    """The mean of −log p[y] for p = softmax(scores), and its gradient."""
     n = len(y)
-    scores = scores - scores.max(axis=1, keepdims=True)  # the same p, and exp cannot overflow
+    scores = scores - scores.max(axis=1, keepdims=True)  # same p, no overflow
     exp = np.exp(scores)
     total = exp.sum(axis=1)
     loss = (np.log(total) - scores[np.arange(n), y]).sum() / n

@@ -30,7 +30,7 @@ def random_search(
 
 
 def local_search(f: Objective, w: Array, *, rng: Generator, radius: float = 0.1) -> Step:
-    """Try a point at distance `radius` in a random direction, and keep it if it is better."""
+    """Try a point `radius` away in a random direction; keep it if it is better."""
     u = rng.normal(size=w.shape).astype(w.dtype)
     guess = w + radius * u / np.linalg.norm(u)
     w = guess if f(guess) < f(w) else w
@@ -49,7 +49,7 @@ def gd(f: Objective, w: Array, *, lr: float = 0.01) -> Step:
 def momentum(
     f: Objective, w: Array, v: Memory = 0.0, *, lr: float = 0.01, rho: float = 0.9
 ) -> Step:
-    """Step against a sum of all past gradients, in which the older count for less."""
+    """Step against a sum of all past gradients, the older counting for less."""
     v = rho * v + f.grad(w)
     w = w - lr * v
     return dict(w=w, v=v)
@@ -59,7 +59,7 @@ def momentum(
 def nesterov(
     f: Objective, w: Array, v: Memory = 0.0, *, lr: float = 0.01, rho: float = 0.9
 ) -> Step:
-    """Momentum with the gradient taken where the velocity is about to carry us."""
+    """Momentum with the gradient taken where the velocity is carrying us."""
     v = rho * v - lr * f.grad(w + rho * v)
     w = w + v
     return dict(w=w, v=v)
@@ -69,7 +69,7 @@ def nesterov(
 def adagrad(
     f: Objective, w: Array, r: Memory = 0.0, *, lr: float = 0.01, eps: float = 1e-8
 ) -> Step:
-    """Divide each coordinate's step by the root of the sum of its squared gradients."""
+    """Divide each weight's step by the root of its summed squared gradients."""
     g = f.grad(w)
     r = r + g**2
     w = w - lr * g / (np.sqrt(r) + eps)
@@ -86,7 +86,7 @@ def rmsprop(
     beta: float = 0.9,
     eps: float = 1e-8,
 ) -> Step:
-    """AdaGrad with a moving average in place of the sum, so that old gradients fade."""
+    """AdaGrad with a moving average for the sum, so that old gradients fade."""
     g = f.grad(w)
     r = beta * r + (1 - beta) * g**2
     w = w - lr * g / (np.sqrt(r) + eps)
@@ -106,7 +106,7 @@ def adam(
     beta2: float = 0.999,
     eps: float = 1e-8,
 ) -> Step:
-    """RMSProp with momentum, both averages corrected for having started at zero."""
+    """RMSProp with momentum, both averages corrected for starting at zero."""
     g = f.grad(w)
     t = t + 1
     v = beta1 * v + (1 - beta1) * g
@@ -131,7 +131,7 @@ def adamw(
     eps: float = 1e-8,
     weight_decay: float = 0.01,
 ) -> Step:
-    """Adam's step, and beside it a decay of the weights that v and r never see."""
+    """Adam's step, and beside it a decay that v and r never see."""
     decay = lr * weight_decay * w
     step = adam(f, w, v, r, t, lr=lr, beta1=beta1, beta2=beta2, eps=eps)
     step["w"] = step["w"] - decay
@@ -139,9 +139,9 @@ def adamw(
 
 
 def orthogonalize(M: Array, iterations: int = 5) -> Array:
-    """About UVᵀ for M = UΣVᵀ: the same directions, with every singular value pushed towards 1."""
+    """About UVᵀ for M = UΣVᵀ: every singular value is pushed towards 1."""
     if M.shape[0] > M.shape[1]:
-        return orthogonalize(M.T, iterations).T  # so that X @ X.T is the smaller square
+        return orthogonalize(M.T, iterations).T  # X @ X.T is then smaller
     X = M / max(np.linalg.norm(M), 1e-7)
     for _ in range(iterations):
         A = X @ X.T
@@ -158,7 +158,7 @@ def muon(
     rho: float = 0.95,
     weight_decay: float = 0.1,
 ) -> Step:
-    """Nesterov momentum, orthogonalized for each weight matrix. A vector counts as one row."""
+    """Nesterov momentum, orthogonalized for each weight matrix."""
     g = f.grad(w)
     v = rho * v + (1 - rho) * g
     u = rho * v + (1 - rho) * g
@@ -170,13 +170,13 @@ def muon(
 
 
 def weight_matrices(f: Objective, w: Array) -> list[Array]:
-    """Views of w, each of shape (outputs, inputs): one for each layer's weights and biases."""
+    """Views of w, each of shape (outputs, inputs). A vector of biases counts as one row."""
     parts = [part.T for part in split(w, f.shapes)] if hasattr(f, "shapes") else [w]
     return [np.atleast_2d(part) for part in parts]
 
 
 def newton(f: Objective, w: Array, *, lr: float = 1.0) -> Step:
-    """Step to where the quadratic model is flat, whether or not that is a minimum."""
+    """Step to where the quadratic model is level, be that a minimum or not."""
     g = f.grad(w)
     H = f.hess(w)
     w = w - lr * np.linalg.solve(H, g)
@@ -191,20 +191,21 @@ def steepest_descent(f: Objective, w: Array) -> Step:
 
 
 def damped_newton(f: Objective, w: Array, *, damping: float = 0.0) -> Step:
-    """Newton's step with every curvature made positive, and its length found by a line search."""
+    """Newton's step with every curvature made positive, and a line search."""
     g = f.grad(w).ravel()
     curvatures, Q = np.linalg.eigh(f.hess(w))
     curvatures = np.abs(curvatures) + damping
-    curvatures = np.maximum(curvatures, 1e-20 * curvatures.max() or 1.0)  # never divide by 0
+    curvatures = np.maximum(curvatures, 1e-20 * curvatures.max() or 1.0)  # not 0
     p = -(Q @ (Q.T @ g / curvatures)).reshape(w.shape)
     w = w + wolfe(f, w, p) * p
     return dict(w=w)
 
 
 def bfgs_update(H_inv: Array, s: Array, y: Array) -> Array:
-    """The least change to H_inv after which H_inv y = s. None is made where sᵀy ≤ 0.
+    """The least change to H_inv after which H_inv y = s; none where sᵀy ≤ 0.
 
-    This is (I − syᵀ/sᵀy) H_inv (I − ysᵀ/sᵀy) + ssᵀ/sᵀy, multiplied out to cost d² and not d³.
+    This is V H_inv Vᵀ + ssᵀ/sᵀy with V = I − syᵀ/sᵀy, multiplied out
+    so that it costs d² operations and not d³.
     """
     sy = s @ y
     if not sy > 0:
@@ -215,17 +216,17 @@ def bfgs_update(H_inv: Array, s: Array, y: Array) -> Array:
 
 
 def bfgs(f: Objective, w: Array, H_inv: Memory = None) -> Step:
-    """Newton's step with an inverse Hessian that is learned from how the gradient changes."""
+    """Newton's step, with an inverse Hessian learned from the gradients."""
     refuse_huge_matrix(w.size)
     g = f.grad(w).ravel()
     p = -unit(g) if H_inv is None else -H_inv @ g
     w, s, y = advance(f, w, p)
     H_inv = bfgs_update(np.eye(w.size) if H_inv is None else H_inv, s, y)
-    return dict(w=w, H_inv=H_inv if s.any() else None)  # stuck: forget, and begin afresh
+    return dict(w=w, H_inv=H_inv if s.any() else None)  # if stuck, restart
 
 
 def two_loop(g: Array, pairs: Sequence[tuple[Array, Array]]) -> Array:
-    """H⁻¹g for the BFGS estimate that the (s, y) pairs make, oldest first, with no matrix."""
+    """H⁻¹g for the BFGS estimate that the (s, y) pairs make, oldest first."""
     q, alphas = g, []
     for s, y in reversed(pairs):
         alphas.append(s @ q / (s @ y))

@@ -147,9 +147,7 @@ PROBLEMS = [
             Mistake(
                 "one-draw-for-all",
                 "One number is being used for every coordinate. Give `size`.",
-                {
-                    "rng.uniform(low, high, size=w.shape)": "np.full(w.shape, rng.uniform(low, high))"
-                },
+                {", size=w.shape)": ") * np.ones(w.shape)"},
             ),
             Mistake(
                 "always-moves",

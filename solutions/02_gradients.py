@@ -78,6 +78,7 @@ def logistic_cases(rng):
     return [case("no regularizer", 0.0), case("a regularizer", round(rng.uniform(0.2, 0.6), 2))]
 
 
+CLIP = "np.clip(residuals, -delta, delta)"
 SUM_FOR_MEAN = Mistake(
     "sum-for-mean",
     "The loss is a mean over the examples, so its gradient is divided by their number too.",
@@ -189,16 +190,12 @@ PROBLEMS = [
             Mistake(
                 "sign-lost",
                 "The slope of |e| is −1 for negative e.",
-                {
-                    "np.clip(residuals, -delta, delta)": "np.where(abs(residuals) > delta, delta, residuals)"
-                },
+                {CLIP: "np.where(abs(residuals) > delta, delta, residuals)"},
             ),
             Mistake(
                 "delta-lost",
                 "The straight parts have the slope ±δ, not ±1.",
-                {
-                    "np.clip(residuals, -delta, delta)": "np.where(abs(residuals) > delta, np.sign(residuals), residuals)"
-                },
+                {CLIP: "np.where(abs(residuals) > delta, np.sign(residuals), residuals)"},
             ),
         ],
     ),

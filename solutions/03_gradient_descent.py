@@ -75,7 +75,7 @@ PROBLEMS = [
         [
             Mistake(
                 "gradient-normalized",
-                "The gradient is being scaled to length 1. The step is η times the gradient itself.",
+                "The gradient is being scaled to length 1. The step is η times g itself.",
                 {"f.grad(w)": "f.grad(w) / np.linalg.norm(f.grad(w))"},
             ),
             Mistake(
@@ -93,7 +93,7 @@ PROBLEMS = [
         [
             Mistake(
                 "half-the-limit",
-                "That rate solves the steepest mode in one step. The limit is where its factor is −1.",
+                "That rate solves the steepest mode in one step. At the limit its factor is −1.",
                 {"2 /": "1 /"},
                 section="Where the threshold comes from",
             ),
@@ -197,16 +197,12 @@ PROBLEMS = [
             Mistake(
                 "own-statistics",
                 "The validation set is being scaled by its own statistics.",
-                {
-                    "(validation - mean) / std": "(validation - validation.mean(0)) / validation.std(0)"
-                },
+                {"(validation - mean) / std": "((V := validation) - V.mean(0)) / V.std(0)"},
             ),
             Mistake(
                 "pooled-statistics",
                 "The statistics include the validation set, which leaks it into training.",
-                {
-                    "train.mean(axis=0), train.std(axis=0)": "(a := np.r_[train, validation]).mean(0), a.std(0)"
-                },
+                {"train.mean(": "(a := np.r_[train, validation]).mean(", "train.std": "a.std"},
             ),
             Mistake(
                 "one-scale-for-all",

@@ -225,7 +225,7 @@ PROBLEMS = [
             Mistake(
                 "one-order",
                 "A bug remains in which examples each epoch visits.",
-                {"orders[epoch]": "orders[0]"},
+                {"orders[epoch]": "orders[0]", "for epoch": "for _"},
             ),
             Mistake(
                 "drops-remainder",

@@ -47,9 +47,7 @@ PROBLEMS = [
                     "v = rho * v + f.grad(w)": "v, old = rho * v + f.grad(w), v",
                     "lr * v": "lr * old",
                 },
-                {
-                    "    v = rho * v + f.grad(w)\n    w = w - lr * v": "    w = w - lr * v\n    v = rho * v + f.grad(w)"
-                },
+                {"    w = w - lr * v\n": "", "    v = rho": "    w = w - lr * v\n    v = rho"},
             ),
             Mistake(
                 "lr-twice",

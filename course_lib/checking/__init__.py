@@ -4,6 +4,7 @@ No particular problem is known here: each is a recording that `course build` mad
 """
 
 from collections.abc import Callable
+from time import thread_time
 from typing import Any
 
 from course_lib.checking.feedback import show
@@ -14,7 +15,7 @@ from course_lib.checking.verdict import Verdict
 
 def check(name: str, answer: Callable[..., Any]) -> Verdict:
     """Try `answer` on the problem called `name`, and show what was found."""
-    recording = find(name)
+    recording, began = find(name), thread_time()
     verdict = examine(recording, answer)
-    show(verdict, recording)
+    show(verdict, recording, thread_time() - began)
     return verdict

@@ -6,16 +6,18 @@ from html import escape
 from typing import Any
 
 from course_lib.checking.cases import make
-from course_lib.checking.recordings import Recording
+from course_lib.checking.recordings import SECONDS, Recording
 from course_lib.checking.verdict import Verdict
 
 BOX = "border-left: 4px solid {}; padding: 6px 12px; max-width: 52em; line-height: 1.5"
 CELL = "text-align: left; vertical-align: top; white-space: pre-wrap"
 
 
-def show(verdict: Verdict, recording: Recording) -> None:
+def show(verdict: Verdict, recording: Recording, seconds: float) -> None:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     note = f" {borrowing(verdict.borrowed)}" if verdict.borrowed else ""
+    if seconds > SECONDS / 2:
+        note += f" It took {seconds:.1f} s, and a graded answer is stopped after {SECONDS:g} s."
     text = f"{verdict.name}: {verdict.message}{note}"
     if not verdict.attempted:
         text = f"{verdict.name}: not attempted yet."

@@ -9,9 +9,10 @@ from typing import Any
 from course_lib.checking.cases import Case
 from course_lib.checking.plain import loads
 from course_lib.errors import CourseError
-from course_lib.locations import nearest
+from course_lib.locations import ROOT, nearest
 
 CHECKS = Path("exercises", "checks")
+SECONDS = 4.0  # of processor time, which the grader allows an answer over all its cases
 
 
 @dataclass
@@ -41,14 +42,17 @@ def _definitions(code: str) -> dict[str, Any]:
     return namespace
 
 
-def checks_folder() -> Path:
-    return nearest("exercises/checks/[0-9][0-9].json") / CHECKS
+def recorded(pattern: str, near: Path = Path()) -> list[Path]:
+    """The installed course's recordings, or in their place those of the folder we work in."""
+    roots = (ROOT, nearest("exercises/checks/[0-9][0-9].json", near))
+    found = {path.name: path for root in roots for path in (root / CHECKS).glob(pattern)}
+    return [found[name] for name in sorted(found)]
 
 
 def find(name: str) -> Recording:
     if not isinstance(name, str):
         raise TypeError('The problem\'s name comes first, in quotes: check("adam", adam).')
-    paths = {path.stem: path for path in checks_folder().glob("*/*.json")}
+    paths = {path.stem: path for path in recorded("*/*.json")}
     if name not in paths:
         close = get_close_matches(name, paths, 1)
         hint = f"Did you mean {close[0]!r}?" if close else "If it is new, run `course build`."

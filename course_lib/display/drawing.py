@@ -96,6 +96,8 @@ def _mark(ax: Any, mark: Mark, panel: Panel) -> None:
         ax.imshow(mark.data, interpolation=kind, zorder=0, **where)
         return
     color, rows = _color(mark), np.clip(mark.data, -1e30, 1e30)
+    if mark.timed and mark.kind == "line" and panel.now is not None and not panel.equal:
+        ax.plot(rows[:, 0], rows[:, 1], color=color, lw=mark.width * 0.85, alpha=0.22)
     if mark.timed:
         rows = rows[: None if panel.now is None else panel.now + 1]
         rows = rows if mark.kind == "line" else rows[-1:]

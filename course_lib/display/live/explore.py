@@ -52,8 +52,8 @@ def explore(
 
     controls = _sliders(settings)
     if len(surfaces) > 1:
-        controls["surface"] = Choice("Surface", list(surfaces))
-    controls["state"] = Choice("Draw the state of", [*reversed(named), "none"])
+        controls["surface"] = Choice("surface", list(surfaces))
+    controls["state"] = Choice("show state of", [*reversed(named), "none"])
     handles = {name: f"start {name}".strip() for name in surfaces}
     controls |= {handles[name]: Point("start", start) for name, start in starts.items()}
 
@@ -147,7 +147,7 @@ def _sliders(settings: dict[str, dict[str, Any]]) -> dict[str, Control]:
         if name in OPTIONS and name != "batch_size" or not each:
             continue
         controls[name] = lead = _slider(name, name, next(iter(each.values())))
-        lead.folded = name == "eps"
+        lead.folded = name == "eps" or sum(not c.folded for c in controls.values()) > 6
         if any(name in own and label not in each for label, own in settings.items()):
             raise TypeError(f"Give {name} as a number for every rule, or as a schedule for all.")
         for label, value in each.items() if len(each) > 1 else ():

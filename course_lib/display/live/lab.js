@@ -89,6 +89,12 @@ function drawMark(pen, mark, bytes, frame, now) {
   pen.setLineDash(mark.dash ? [5, 4] : []);
   if (mark.kind === "fill") return trace(spots), pen.fill();
   if (mark.kind === "line") {
+    if (last < count - 1 && !frame.equal) {
+      // The rest of a curve stays faintly in view, so that one sees where the playhead is.
+      pen.save();
+      drawMark(pen, { ...mark, timed: false, alpha: 0.22 }, bytes, frame, now);
+      pen.restore();
+    }
     stroke(spots);
     if (mark.timed && frame.equal && count <= 81) {
       for (const [px, py] of spots) drawMarker(pen, mark.marker, px, py, 2);
@@ -209,10 +215,10 @@ class Plot {
     drawAxes(pen, panel, this);
     this.paint(pen, panel.marks.filter((mark) => !hidden.has(mark.label)), bytes, now);
     if (grip) {
-      Object.assign(pen, { strokeStyle: ink, lineWidth: 2 });
       pen.beginPath();
       pen.arc(x.pixel(grip[0]), y.pixel(grip[1]), 8, 0, 2 * Math.PI);
-      pen.stroke();
+      Object.assign(pen, { strokeStyle: "white", lineWidth: 4.5 }).stroke();
+      Object.assign(pen, { strokeStyle: "#22272e", lineWidth: 2 }).stroke();
     }
   }
 }
@@ -354,11 +360,19 @@ function render({ model, el }) {
   model.on("change:scene", update);
   const resized = new ResizeObserver(() => requestAnimationFrame(draw));
   resized.observe(root);
-  // A change of theme changes the text's colour, and this transition reports it.
-  root.style.transition = "color 1ms";
-  root.ontransitionend = draw;
+  // No event reports a change of theme, or a move to a denser screen.
+  let look = "";
+  const watching = setInterval(() => {
+    const now = `${getComputedStyle(root).color} ${devicePixelRatio}`;
+    if (now !== look) (look = now), draw();
+  }, 300);
   update();
-  return () => (resized.disconnect(), player.pause(), model.off("change:scene", update));
+  return () => {
+    clearInterval(watching);
+    resized.disconnect();
+    player.pause();
+    model.off("change:scene", update);
+  };
 }
 
 export default { render };

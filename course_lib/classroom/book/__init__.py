@@ -1,0 +1,1 @@
+"""`course book`: the course as a static site."""

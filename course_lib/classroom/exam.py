@@ -1,0 +1,35 @@
+"""A set as it is marked: recorded problems and written questions, with no solution code."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from course_lib.checking.plain import dumps, loads
+from course_lib.checking.recordings import Recording
+from course_lib.classroom.notebooks import Cell, mentions
+
+
+@dataclass
+class Exam:
+    name: str  # such as 06_adaptive
+    recordings: list[Recording]
+    stubs: dict[str, str]
+    questions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    given: list[str] = field(default_factory=list)  # the lines of the blank exercise
+
+    @property
+    def points(self) -> float:
+        return sum(recording.points for recording in self.recordings)
+
+    def relevance(self, cells: list[Cell]) -> int:
+        """2 for a worked exercise of this set, 1 for a blank one, and 0 for anything else."""
+        counts, code = [mentions(cells, name) for name in self.stubs], [c.text for c in cells]
+        blank = max(counts, default=0) == 1 and all(stub in code for stub in self.stubs.values())
+        return 1 if blank else 2 * any(counts)
+
+    def to_text(self) -> str:
+        return dumps(asdict(self))
+
+    @classmethod
+    def from_text(cls, text: str | bytes) -> Self:
+        fields = loads(text)
+        return cls(**fields | dict(recordings=[Recording(**r) for r in fields["recordings"]]))

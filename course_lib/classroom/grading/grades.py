@@ -1,0 +1,117 @@
+"""Each student's standing: the machine's result, joined with a person's marks and overrides."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from course_lib.classroom.exam import Exam
+from course_lib.classroom.grading.marks import Mark, MarkSheet, Work
+from course_lib.classroom.grading.results import Result
+from course_lib.classroom.grading.sheets import Sheet, table
+from course_lib.classroom.hand_ins import HandIn
+
+WHOLE = "score"  # the item of overrides.csv that stands for all the autograded problems
+
+
+@dataclass
+class Grade:
+    hand_in: HandIn
+    result: Result
+    marks: dict[str, Mark]  # by written question, problem, or WHOLE
+    notes: list[str] = field(default_factory=list)
+
+    def marked(self, item: str) -> float | None:
+        return self.marks[item].value if item in self.marks else None
+
+    def points(self, problem: str) -> float | None:
+        given = self.marked(problem)
+        return self.result["scores"].get(problem, {}).get("points") if given is None else given
+
+    @property
+    def score(self) -> float | None:
+        if self.marked(WHOLE) is not None or not self.result["scores"]:
+            return self.marked(WHOLE)
+        return sum(self.points(problem) or 0 for problem in self.result["scores"])
+
+    @property
+    def unmarked(self) -> list[str]:
+        return [q for q, text in self.result["written"].items() if text and self.marked(q) is None]
+
+    def total(self, exam: Exam) -> float | None:
+        """With the written marks; None while any part is missing."""
+        if self.score is None or self.unmarked:
+            return None
+        return self.score + sum(self.marked(question) or 0 for question in exam.questions)
+
+
+def most(exam: Exam) -> float:
+    return exam.points + sum(question["points"] for question in exam.questions.values())
+
+
+def mark_sheets(folder: Path, exam: Exam) -> tuple[MarkSheet, MarkSheet]:
+    written = {name: question["points"] for name, question in exam.questions.items()}
+    problems = {WHOLE: exam.points} | {r.name: r.points for r in exam.recordings}
+    return MarkSheet(folder / "marks.csv", written), MarkSheet(folder / "overrides.csv", problems)
+
+
+def join(folder: Path, exam: Exam, hand_ins: list[HandIn], results: list[Result]) -> list[Grade]:
+    answers, scores = {}, {}
+    for hand_in, result in zip(hand_ins, results, strict=True):
+        for name in exam.questions:
+            text = result["written"].get(name, "")
+            answers[hand_in.id, name] = Work(hand_in.student, text, " ".join(text.split()))
+        earned = {name: score["points"] for name, score in result["scores"].items()}
+        version = str(result.get("file", result["status"]))
+        shown = f"autograded: {sum(earned.values()):g}" if earned else result["status"]
+        scores[hand_in.id, WHOLE] = Work(hand_in.student, shown, version)
+        for name, points in earned.items():
+            scores[hand_in.id, name] = Work(
+                hand_in.student, f"autograded: {points:g}", version, False
+            )
+
+    marks: dict[str, dict[str, Mark]] = {}
+    for sheet, works in zip(mark_sheets(folder, exam), (answers, scores), strict=True):
+        sheet.update(works)
+        for (id, item), mark in sheet.marks().items():
+            marks.setdefault(id, {})[item] = mark
+    grades = [
+        Grade(h, r, marks.pop(h.id.strip(), {})) for h, r in zip(hand_ins, results, strict=True)
+    ]
+    for grade in grades:
+        grade.notes = _notes(grade)
+    for id in marks:
+        print(f"There are marks for {id}, who has no hand-in in this run. They are kept.")
+    return grades
+
+
+def _notes(grade: Grade) -> list[str]:
+    """What a person should look at."""
+    result, notes = grade.result, list(grade.hand_in.notes)
+    notes += [result["status"]] * (result["status"] != "graded" and grade.score is None)
+    notes += [f"{name}: {s['feedback']}" for name, s in result["scores"].items() if s["look"]]
+    notes += [
+        f"{item}: changed since it was marked" for item, m in grade.marks.items() if m.flagged
+    ]
+    if result["strangers"]:
+        notes.append(
+            f"it checks {', '.join(result['strangers'][:5])}, which this set does not have"
+        )
+    return notes
+
+
+def grades_sheet(exam: Exam, grades: list[Grade]) -> Sheet:
+    header = ["student", "file", "status", "score", "max_score", *exam.questions, *exam.stubs]
+    rows = (
+        [
+            grade.hand_in.student,
+            str(grade.hand_in.file.upload.path),
+            grade.result["status"],
+            grade.score,
+            exam.points,
+            *map(grade.marked, exam.questions),
+            *map(grade.points, exam.stubs),
+            grade.total(exam),
+            "; ".join(grade.notes),
+        ]
+        for grade in grades
+    )
+    return table([*header, "total", "notes"], rows)

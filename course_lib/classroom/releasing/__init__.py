@@ -1,0 +1,1 @@
+"""`course release`: what is handed to students, to Gradescope or to nbgrader."""

@@ -1,0 +1,88 @@
+"""Hand-ins for set 06, and a way to grade them."""
+
+import csv
+import json
+import sys
+import zipfile
+
+import pytest
+
+from course_lib.classroom.authoring.sources import read_set, text_of
+from course_lib.cli import main
+from course_lib.locations import ROOT
+
+SET = read_set("06", ROOT)
+ANSWERS = {task.name: task.source for task in SET.tasks if task.problem}
+FULL, ADAM = 22, 4
+BLANK = (ROOT / "exercises" / SET.path.name).read_text(encoding="utf-8")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+
+
+def code(text, kind="code"):
+    more = dict(outputs=[], execution_count=None) if kind == "code" else {}
+    return dict(cell_type=kind, metadata={}, source=text, **more)
+
+
+def worked(*before, after=(), essay=None, identity=None, notebook=BLANK, **changed):
+    """The exercise with every answer right, except those that are `changed`."""
+    notebook = json.loads(notebook)
+    for cell in notebook["cells"]:
+        text = text_of(cell)
+        for name, source in (ANSWERS | changed).items():
+            if text.startswith(f"def {name}("):
+                cell["source"] = source
+        if essay and text.startswith("**Your answer**"):
+            cell["source"] = text.splitlines()[0] + f"\n\n{essay}"
+        if identity and text.startswith("NAME"):
+            cell["source"] = 'NAME = "{}"\nSTUDENT_ID = "{}"'.format(*identity)
+    notebook["cells"] = [*map(code, before), *notebook["cells"], *map(code, after)]
+    return notebook
+
+
+def adam_with(*lines):
+    """The right Adam, with these lines at its start."""
+    head, body = ANSWERS["adam"].split("\n", 1)
+    return "\n".join([head, *(f"    {line}" for line in lines), body])
+
+
+def as_bytes(content):
+    content = json.dumps(content, ensure_ascii=False) if isinstance(content, dict) else content
+    return content.encode() if isinstance(content, str) else content
+
+
+def write(place, files):
+    if place.suffix == ".zip":
+        with zipfile.ZipFile(place, "w") as archive:
+            for second, (name, content) in enumerate(files.items()):
+                archive.writestr(
+                    zipfile.ZipInfo(name, (2027, 1, 1, 0, second % 60, 0)), as_bytes(content)
+                )
+        return place
+    for name, content in files.items():
+        (place / name).parent.mkdir(parents=True, exist_ok=True)
+        (place / name).write_bytes(as_bytes(content))
+    return place
+
+
+def rows(path, **options):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file, **options))
+
+
+def arguments(source, out, *more):
+    trusted = ["--trusted"] * (sys.platform != "linux")
+    return ["grade", "06", str(source), "--out", str(out), *map(str, more), *trusted]
+
+
+def grade(source, out, *more):
+    assert main(arguments(source, out, *more)) == 0
+    return {row["student"]: row for row in rows(out / "grades.csv")}
+
+
+def type_into(path, student, **cells):
+    table = rows(path)
+    next(row for row in table if row["student"] == student).update(cells)
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.DictWriter(file, list(table[0] | cells))
+        writer.writeheader()
+        writer.writerows(table)

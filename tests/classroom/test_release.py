@@ -1,0 +1,91 @@
+import json
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from course_lib.classroom import hosted
+from course_lib.classroom.authoring.sources import SOLUTION, read, solution_paths, text_of
+from course_lib.cli import main
+from course_lib.locations import ROOT
+from tests.classroom.making import ADAM, FULL, SET, adam_with, linux_only, worked, write
+
+
+def released(out, *more):
+    assert main(["release", "06", "--out", str(out), *more]) == 0
+
+
+def test_a_bundle_holds_no_secret_and_works_alone(tmp_path):
+    released(tmp_path)
+    with zipfile.ZipFile(tmp_path / "06_adaptive.zip") as bundle:
+        bundle.extractall(tmp_path)
+        names = bundle.namelist()
+        text = "".join(bundle.read(name).decode(errors="ignore") for name in names)
+    assert [name[-17:] for name in names if "/exercises/0" in name] == ["06_adaptive.ipynb"]
+    assert sum("/notebooks/" in name for name in names) == 7 and "07_second_order.ipynb" not in text
+    assert not re.search(r"BEGIN SOLUTION|Rubric|Mistake\(", text)
+    for source in map(read, solution_paths(ROOT)):
+        for task in (
+            t
+            for t in source.tasks
+            if t.name in ("adadelta", "five_variants", "lion", "gauss_newton")
+        ):
+            assert max(SOLUTION.search(task.source)[2].splitlines(), key=len).strip() not in text
+
+    def python(*arguments):
+        done = subprocess.run(
+            [sys.executable, *arguments], cwd=tmp_path / "06_adaptive", capture_output=True
+        )
+        return (done.stdout + done.stderr).decode()
+
+    write(tmp_path / "06_adaptive", {"exercises/06_adaptive.ipynb": worked(adam="")})
+    assert f"In all: {FULL - ADAM} / {FULL}" in python("-m", "course_lib", "check", ".")
+    assert "for instructors" in python("-m", "course_lib", "build")
+
+
+@linux_only
+@pytest.mark.parametrize("landlock", [True, False])
+def test_gradescope(tmp_path, monkeypatch, landlock):
+    released(tmp_path, "--format", "gradescope")
+    top = tmp_path / "autograder"
+    with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
+        archive.extractall(top / "source")
+        assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
+    peeks = adam_with(f"open({str(top / 'source/exam.json')!r}).read()")
+    write(top / "submission", {"x.ipynb": worked(adam=peeks), "notes.txt": "hello"})
+    if landlock:
+        (top / "source/.venv").symlink_to(sys.prefix)  # in place of setup.sh, which needs a network
+        subprocess.run(["bash", top / "source/run_autograder"], check=True)
+    else:
+        if os.geteuid() != 0:
+            pytest.skip("only root can become another account, as on Gradescope")
+        monkeypatch.setattr(hosted, "why_no_isolation", lambda: "no Landlock")
+        hosted.gradescope(top)
+    tests = json.loads((top / "results/results.json").read_text())["tests"]
+    assert [sum(test[key] for test in tests) for key in ("score", "max_score")] == [
+        FULL - ADAM,
+        FULL,
+    ]
+    assert "PermissionError" in tests[2]["output"]
+
+
+def test_the_nbgrader_source_and_its_test_cells(tmp_path, monkeypatch):
+    released(tmp_path, "--format", "nbgrader")
+    text = (tmp_path / "source/06_adaptive/06_adaptive.ipynb").read_text(encoding="utf-8")
+    flagged = [c for c in json.loads(text)["cells"] if "nbgrader" in c["metadata"]]
+    flags = [cell["metadata"]["nbgrader"] for cell in flagged]
+    assert len({flag["grade_id"] for flag in flags}) == len(flags)
+    assert sum(flag.get("points", 0) for flag in flags) == sum(task.points for task in SET.tasks)
+
+    here = write(
+        tmp_path / "autograded/kim/06_adaptive",
+        {"06_adaptive.ipynb": worked(notebook=text, adam="")},
+    )
+    monkeypatch.chdir(here)
+    tests = [text_of(cell) for cell in flagged if "require(" in text_of(cell)]
+    exec(tests[0], {})
+    with pytest.raises(AssertionError, match="Not attempted"):
+        exec(tests[2], {})
