@@ -17,8 +17,8 @@ COMMON = """a answer answers assignment attempt backup checkpoint copy course do
     downloads draft earlier edited ex exercise exercises file final first fixed hand handin homework
     html hw in ipynb json lab last late later latest main my new newer notebook notebooks of
     old older optimization pdf problem ps py resubmission resubmit rev revised second set
-    sol solution solutions submission submissions submit try txt untitled updated v ver version work zip
-    과제 복사본 사본 수정 수정본 숙제 제출 최종"""
+    sol solution solutions submission submissions submit try txt untitled updated v ver
+    version work zip 과제 복사본 사본 수정 수정본 숙제 제출 최종"""
 
 
 @dataclass

@@ -1,6 +1,7 @@
-"""One row of the benchmark's table."""
+"""One row of the benchmark's table, and how it is timed."""
 
 from dataclasses import dataclass
+from time import perf_counter
 
 
 @dataclass(frozen=True)
@@ -12,3 +13,24 @@ class Row:
     peer: str = ""
     theirs: float | None = None
     note: str = ""
+
+    def __str__(self):
+        ratio = f"{self.theirs / self.ours:.3g}×" if self.theirs else ""
+        cells = self.work, duration(self.ours), self.peer, duration(self.theirs), ratio, self.note
+        return f"| {' | '.join(cells)} |"
+
+
+def duration(seconds):
+    if seconds is None:
+        return ""
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
+
+
+def timed(work, repeats=5):
+    """The least time of several calls, and what the last one returned."""
+    times = []
+    for _ in range(repeats):
+        began = perf_counter()
+        result = work()
+        times.append(perf_counter() - began)
+    return min(times), result

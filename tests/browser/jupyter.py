@@ -81,7 +81,7 @@ def _listening(port):
 def open_notebook(page, address, path):
     page.goto(f"{address}/lab/workspaces/w{time.time_ns()}/tree/{path}?token=test")
     page.wait_for_function(
-        "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'",
+        "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'",
         timeout=90_000,
     )
     page.evaluate("jupyterapp.shell.collapseLeft()")

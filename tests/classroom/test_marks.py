@@ -64,7 +64,8 @@ def test_marks_and_overrides_are_merged_kept_and_flagged(folders):
 def test_a_sheet_that_came_back_through_excel(folders):
     source, out = folders
     kim = rows(out / "marks.csv")[1]
-    text = f"Marks;;\r\n;;\r\nID ;Student;Item;Mark;version\r\n{kim['id']};kim;five_variants;4,5;{kim['version']}\r\n;;\r\n"
+    text = "Marks;;\r\n;;\r\nID ;Student;Item;Mark;version\r\n"
+    text += f"{kim['id']};kim;five_variants;4,5;{kim['version']}\r\n;;\r\n"
     (out / "marks.csv").write_bytes(text.encode("utf-8-sig"))
     assert grade(source, out)["kim"]["five_variants"] == "4.5"
     assert (out / "marks.csv").read_text(encoding="utf-8-sig").startswith("Marks;")
@@ -101,9 +102,7 @@ def test_killed_in_mid_run(folders, tmp_path):
     source, out = folders
     type_into(out / "marks.csv", "kim", mark="4", comment="good")
     slow = worked("import time", adam=adam_with("time.sleep(0.003)"))
-    write(
-        source, {f"s_{20 + k}_{910 + k}_late.ipynb".replace("s_", "park_"): slow for k in range(8)}
-    )
+    write(source, {f"park_{20 + k}_{910 + k}_a.ipynb": slow for k in range(8)})
     with subprocess.Popen([sys.executable, "-m", "course_lib", *arguments(source, out)]) as run:
         while len(list(out.glob("results/*.json"))) < 5:
             assert run.poll() is None

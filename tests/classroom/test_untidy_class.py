@@ -83,7 +83,8 @@ FULL_MARKS = {
         "def root(x):\n    return x**0.5", adam=WITH_HELPER, after=["root = None"]
     ),
     "helperaltered": worked(
-        "T = {}\nT.update(a=np.sqrt)\ndef setup():\n    global root\n    root = T['a']\nsetup()",
+        "T = {}\nT.update(a=np.sqrt)",
+        "def setup():\n    global root\n    root = T['a']\nsetup()",
         adam=WITH_HELPER,
     ),
     "aliased": worked(adam=ANSWERS["adam"].replace("def adam", "def mine") + "\nadam = mine"),

@@ -46,7 +46,8 @@ def lecture(name: str, notebook: dict[str, Any]) -> Files:
                 continue
             files[f"static/{stem}.png"] = b64decode(data["image/png"])
             about = output["metadata"]["image/png"]
-            picture = f'<img src="../_static/{stem}.png" width="{about["width"]}" alt="{escape(about["alt"])}">'
+            described = f'width="{about["width"]}" alt="{escape(about["alt"])}"'
+            picture = f'<img src="../_static/{stem}.png" {described}>'
             if cell["id"] in labs:
                 files[f"static/{stem}.js"] = f'replayLab("{stem}", {labs[cell["id"]]});'
                 picture = f'<div id="{stem}">{picture}</div><p class="replay">{REPLAY}</p>'

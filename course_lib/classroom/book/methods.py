@@ -45,7 +45,8 @@ METHODS = {
     ),
     "rmsprop": (
         6,
-        r"r \leftarrow \beta r + (1 - \beta) g^2, \quad w \leftarrow w - \frac{\eta g}{\sqrt r + \varepsilon}",
+        r"r \leftarrow \beta r + (1 - \beta) g^2, \quad "
+        r"w \leftarrow w - \frac{\eta g}{\sqrt r + \varepsilon}",
         "$d$",
         "a constant rate, at which it hops about the minimum",
     ),

@@ -27,6 +27,7 @@ SETTINGS = dict(
     html_theme_options=dict(
         use_download_button=False, use_fullscreen_button=False, footer_content_items=[]
     ),
+    html_context=dict(default_mode="auto"),
     html_static_path=["static"],
     html_css_files=["lab.css", "book.css"],
     html_js_files=["lab.js", "replay.js"],

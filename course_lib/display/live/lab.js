@@ -2,7 +2,14 @@
 
 const MARGIN = { left: 52, right: 12, top: 22, bottom: 38 };
 const GLYPHS = { o: "●", s: "■", D: "◆", v: "▼", "^": "▲", "<": "◀", ">": "▶", P: "✚", X: "✖" };
-const CORNERS = { s: [4, 0.5], D: [4, 0], v: [3, 0.75], "^": [3, 0.25], "<": [3, 0.5], ">": [3, 0] };
+const CORNERS = {
+  s: [4, 0.5],
+  D: [4, 0],
+  v: [3, 0.75],
+  "^": [3, 0.25],
+  "<": [3, 0.5],
+  ">": [3, 0],
+};
 const ARROW_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 function element(tag, properties = {}, ...children) {
@@ -16,7 +23,8 @@ const clamp = (x, low, high) => Math.min(Math.max(x, low), high);
 // One axis: from data to pixels and back, and where its ticks go.
 function axis([low, high], log, from, to) {
   const [a, b] = log ? [Math.log10(low), Math.log10(high)] : [low, high];
-  const pixel = (v) => clamp(from + (((log ? Math.log10(v) : v) - a) / (b - a)) * (to - from), -1e6, 1e6);
+  const pixel = (v) =>
+    clamp(from + (((log ? Math.log10(v) : v) - a) / (b - a)) * (to - from), -1e6, 1e6);
   const value = (p) => {
     const v = a + clamp((p - from) / (to - from), 0, 1) * (b - a);
     return log ? 10 ** v : v;
@@ -79,7 +87,10 @@ function drawMark(pen, mark, bytes, frame, now) {
       down = !Number.isNaN(px + py);
     }
   };
-  const stroke = (points) => (trace(points), pen.stroke());
+  const stroke = (points) => {
+    trace(points);
+    pen.stroke();
+  };
   const write = (align, px, py) => {
     Object.assign(pen, { textAlign: align, fillStyle: ink });
     pen.fillText(mark.text, px, py);
@@ -87,7 +98,10 @@ function drawMark(pen, mark, bytes, frame, now) {
   pen.strokeStyle = pen.fillStyle = mark.color === "ink" ? ink : mark.color;
   Object.assign(pen, { lineWidth: mark.width, globalAlpha: mark.alpha, lineJoin: "bevel" });
   pen.setLineDash(mark.dash ? [5, 4] : []);
-  if (mark.kind === "fill") return trace(spots), pen.fill();
+  if (mark.kind === "fill") {
+    trace(spots);
+    return pen.fill();
+  }
   if (mark.kind === "line") {
     if (last < count - 1 && !frame.equal) {
       // The rest of a curve stays faintly in view, so that one sees where the playhead is.
@@ -107,18 +121,34 @@ function drawMark(pen, mark, bytes, frame, now) {
     const [a, b, c, d] = numbers.subarray(at + 2, at + columns);
     if (mark.kind === "points") drawMarker(pen, mark.marker, px, py, 0.6 * mark.width);
     if (mark.kind === "text") write("center", px, py - 12);
-    if (mark.kind === "hline") stroke([[x.from, py], [x.to, py]]), write("right", x.to - 3, py - 8);
-    if (mark.kind === "vline") stroke([[px, y.from], [px, y.to]]), write("left", px + 4, y.to + 9);
+    if (mark.kind === "hline") {
+      stroke([x.from, x.to].map((end) => [end, py]));
+      write("right", x.to - 3, py - 8);
+    }
+    if (mark.kind === "vline") {
+      stroke([y.from, y.to].map((end) => [px, end]));
+      write("left", px + 4, y.to + 9);
+    }
     if (mark.kind === "ellipse") {
       const turns = Array.from({ length: 65 }, (_, k) => (k * Math.PI) / 32);
-      stroke(turns.map((t) => moved(a * Math.cos(t) + c * Math.sin(t), b * Math.cos(t) + d * Math.sin(t))));
+      stroke(
+        turns.map((t) =>
+          moved(a * Math.cos(t) + c * Math.sin(t), b * Math.cos(t) + d * Math.sin(t)),
+        ),
+      );
     }
     if (mark.kind === "arrow") {
       const [tx, ty] = moved(a, b);
       const heading = Math.atan2(ty - py, tx - px);
       const size = Math.min(10, Math.hypot(tx - px, ty - py));
-      const barb = (turn) => [tx - size * Math.cos(heading + turn), ty - size * Math.sin(heading + turn)];
-      stroke([[px, py], [(barb(0)[0] + tx) / 2, (barb(0)[1] + ty) / 2]]);
+      const barb = (turn) => [
+        tx - size * Math.cos(heading + turn),
+        ty - size * Math.sin(heading + turn),
+      ];
+      stroke([
+        [px, py],
+        [(barb(0)[0] + tx) / 2, (barb(0)[1] + ty) / 2],
+      ]);
       trace([[tx, ty], barb(0.4), barb(-0.4)]);
       pen.fill();
     }
@@ -207,13 +237,22 @@ class Plot {
     const marks = backdrop.panels[index]?.marks ?? [];
     if (marks.length) {
       if (this.painted !== backdrop || this.key !== `${size} ${ink}`) {
-        Object.assign(this, { painted: backdrop, key: `${size} ${ink}`, sheet: new OffscreenCanvas(...size) });
+        Object.assign(this, {
+          painted: backdrop,
+          key: `${size} ${ink}`,
+          sheet: new OffscreenCanvas(...size),
+        });
         this.paint(this.prepare(this.sheet), marks, ownBytes(backdrop), 0);
       }
       pen.drawImage(this.sheet, 0, 0, size[0] / devicePixelRatio, size[1] / devicePixelRatio);
     }
     drawAxes(pen, panel, this);
-    this.paint(pen, panel.marks.filter((mark) => !hidden.has(mark.label)), bytes, now);
+    this.paint(
+      pen,
+      panel.marks.filter((mark) => !hidden.has(mark.label)),
+      bytes,
+      now,
+    );
     if (grip) {
       pen.beginPath();
       pen.arc(x.pixel(grip[0]), y.pixel(grip[1]), 8, 0, 2 * Math.PI);
@@ -239,7 +278,10 @@ function makeField({ name, label, kind, options }, move) {
     reading.value = input.ariaValueText = options[position];
   };
   input.ariaLabel = label;
-  input.oninput = () => (show(input.value), move(name, Number(input.value)));
+  input.oninput = () => {
+    show(input.value);
+    move(name, Number(input.value));
+  };
   return { name, show, row: element("label", {}, element("span", {}, label), input, reading) };
 }
 
@@ -249,7 +291,14 @@ function makePlayer(draw) {
   const scrub = element("input", { type: "range", ariaLabel: "Step" });
   const reading = element("output");
   const shown = () => Math.min(player.now, player.steps);
-  const goTo = (step) => ((player.now = step >= player.steps ? Infinity : Math.max(step, 0)), draw());
+  const goTo = (step) => {
+    player.now = step >= player.steps ? Infinity : Math.max(step, 0);
+    draw();
+  };
+  const jumpTo = (step) => {
+    player.pause();
+    goTo(step);
+  };
   player.pause = () => {
     cancelAnimationFrame(player.request);
     player.request = 0;
@@ -265,10 +314,22 @@ function makePlayer(draw) {
     play.textContent = "Pause";
     tick();
   };
-  const play = element("button", { onclick: () => (player.request ? player.pause() : start()) }, "Play");
-  const stepper = (text, by) => element("button", { onclick: () => (player.pause(), goTo(shown() + by)) }, text);
-  scrub.oninput = () => (player.pause(), goTo(Number(scrub.value)));
-  player.row = element("div", { className: "player" }, play, stepper("Back", -1), stepper("Next", 1), scrub, reading);
+  const play = element(
+    "button",
+    { onclick: () => (player.request ? player.pause() : start()) },
+    "Play",
+  );
+  const stepper = (text, by) => element("button", { onclick: () => jumpTo(shown() + by) }, text);
+  scrub.oninput = () => jumpTo(Number(scrub.value));
+  player.row = element(
+    "div",
+    { className: "player" },
+    play,
+    stepper("Back", -1),
+    stepper("Next", 1),
+    scrub,
+    reading,
+  );
   player.show = (panels) => {
     player.steps = scrub.max = Math.max(0, ...panels.map((panel) => panel.steps));
     player.now ??= panels[0]?.now ?? Infinity;
@@ -290,8 +351,17 @@ function makeLegend(hidden, draw) {
     before = key;
     const buttons = firsts.map(({ label, text, color, marker, kind }) => {
       const glyph = { arrow: "→", ellipse: "◯", fill: "■" }[kind] ?? GLYPHS[marker] ?? "╌";
-      const sample = element("span", { ariaHidden: "true", style: color === "ink" ? "" : `color: ${color}` }, `${glyph}\uFE0E `);
-      const button = element("button", { ariaPressed: !hidden.has(label) }, sample, text ? `${label} (${text})` : label);
+      const sample = element(
+        "span",
+        { ariaHidden: "true", style: color === "ink" ? "" : `color: ${color}` },
+        `${glyph}\uFE0E `,
+      );
+      const button = element(
+        "button",
+        { ariaPressed: !hidden.has(label) },
+        sample,
+        text ? `${label} (${text})` : label,
+      );
       button.onclick = () => {
         if (!hidden.delete(label)) hidden.add(label);
         button.ariaPressed = !hidden.has(label);
@@ -314,21 +384,33 @@ function render({ model, el }) {
     [sent, waiting] = [waiting, {}];
     model.send(sent);
   };
-  const move = (name, position) => ((waiting[name] = position), flush());
+  const move = (name, position) => {
+    waiting[name] = position;
+    flush();
+  };
   const positions = () => ({ ...model.get("scene").positions, ...sent, ...waiting });
 
   const draw = () => {
     const scene = model.get("scene");
     player.show(scene.panels);
-    while (plots.length < scene.panels.length) plots.push(new Plot(move)), board.append(plots.at(-1).canvas);
+    while (plots.length < scene.panels.length) {
+      plots.push(new Plot(move));
+      board.append(plots.at(-1).canvas);
+    }
     while (plots.length > scene.panels.length) plots.pop().canvas.remove();
-    const shared = { bytes: ownBytes(scene), backdrop: model.get("backdrop"), hidden, now: player.now };
+    const shared = {
+      bytes: ownBytes(scene),
+      backdrop: model.get("backdrop"),
+      hidden,
+      now: player.now,
+    };
     const ink = getComputedStyle(root).color;
     const widths = plots.map((plot) => plot.canvas.clientWidth);
     scene.panels.forEach((panel, index) => {
       const { canvas } = plots[index];
       canvas.role = panel.handle ? "application" : "img";
-      canvas.ariaLabel = alt + (panel.handle ? " Drag the ring, or move it with the arrow keys." : "");
+      canvas.ariaLabel =
+        alt + (panel.handle ? " Drag the ring, or move it with the arrow keys." : "");
       const own = { index, ink, grip: positions()[panel.handle], width: widths[index] };
       if (own.width > 100) plots[index].draw(panel, { ...shared, ...own });
     });
@@ -347,12 +429,30 @@ function render({ model, el }) {
   const listed = controls.filter((control) => control.kind !== "point");
   const fields = listed.map((control) => makeField(control, move));
   const group = (folded) =>
-    element("div", { className: "controls" }, ...fields.filter((_, i) => listed[i].folded === folded).map((f) => f.row));
-  const more = element("details", { hidden: !listed.some((c) => c.folded) }, element("summary", {}, "More settings"), group(true));
+    element(
+      "div",
+      { className: "controls" },
+      ...fields.filter((_, i) => listed[i].folded === folded).map((f) => f.row),
+    );
+  const more = element(
+    "details",
+    { hidden: !listed.some((c) => c.folded) },
+    element("summary", {}, "More settings"),
+    group(true),
+  );
   const [player, legend] = [makePlayer(draw), makeLegend(hidden, draw)];
   const board = element("div", { className: "panels" });
   const message = element("div", { className: "message", role: "status" });
-  const root = element("div", { className: "course-lab" }, group(false), board, legend.row, player.row, message, more);
+  const root = element(
+    "div",
+    { className: "course-lab" },
+    group(false),
+    board,
+    legend.row,
+    player.row,
+    message,
+    more,
+  );
   root.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take the arrow keys
   root.onkeydown = (event) => ARROW_KEYS[event.key] && event.stopPropagation();
   el.append(root);
@@ -364,7 +464,8 @@ function render({ model, el }) {
   let look = "";
   const watching = setInterval(() => {
     const now = `${getComputedStyle(root).color} ${devicePixelRatio}`;
-    if (now !== look) (look = now), draw();
+    if (now !== look) draw();
+    look = now;
   }, 300);
   update();
   return () => {

@@ -1,7 +1,10 @@
 // Stands in for the kernel: answers each move of a lab with the nearest recorded scene.
 
 window.replayLab = (id, { form, first, scenes, backdrops }) => {
-  const decoded = (layer) => ({ ...layer, buffer: Uint8Array.from(atob(layer.buffer), (c) => c.charCodeAt(0)) });
+  const decoded = (layer) => ({
+    ...layer,
+    buffer: Uint8Array.from(atob(layer.buffer), (c) => c.charCodeAt(0)),
+  });
   const state = { form };
   const grounds = [];
   const choose = (scene) => {
@@ -12,7 +15,9 @@ window.replayLab = (id, { form, first, scenes, backdrops }) => {
     const ranges = scene.panels.find((panel) => panel.handle);
     const gaps = Object.entries(wanted).flatMap(([name, at]) => {
       const own = scene.positions[name];
-      return Array.isArray(at) ? [ranges.x, ranges.y].map(([a, b], k) => (at[k] - own[k]) / (b - a)) : at - own;
+      return Array.isArray(at)
+        ? [ranges.x, ranges.y].map(([a, b], k) => (at[k] - own[k]) / (b - a))
+        : at - own;
     });
     return Math.hypot(...gaps);
   };

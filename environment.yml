@@ -1,0 +1,32 @@
+# The same requirements as pyproject.toml, which a test holds it to.
+name: optimization-course
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - anywidget>=0.9
+  - contourpy>=1.2
+  - ipython>=8.20
+  - ipywidgets>=8.1
+  - jinja2>=3.1
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - numpy>=2.0
+  - pillow>=10.1
+  - pooch>=1.8
+  - psutil>=5.9
+  - tqdm>=4.66
+  - traitlets>=5.9
+  # For the tests
+  - hypothesis>=6.100
+  - nbval>=0.11
+  - pytest>=8.2
+  - pytest-xdist>=3.6
+  - pyyaml>=6
+  - scipy>=1.13
+  - pip
+  - pip:
+      - playwright>=1.45
+      - uv>=0.5
+      - -e .[book]

@@ -1,0 +1,91 @@
+"""The rest of what a user waits for, at the usual size and at ten times that or more."""
+
+import io
+import sys
+import tempfile
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import numpy as np
+
+from course_lib import (
+    Objective,
+    Rosenbrock,
+    adam,
+    check,
+    explore,
+    gd,
+    momentum,
+    numerical_gradient,
+    run,
+    sweep,
+)
+from course_lib.display import figure, landscape, loss_curves
+from course_lib.locations import ROOT
+from tests.benchmarks.grading import measured
+from tests.benchmarks.table import Row, timed
+from tests.exercises.sets import TASKS, answer
+
+
+def commands(top):
+    lines = [
+        "--help",
+        f"copy {top}/c",
+        "check solutions/06_adaptive.ipynb",
+        "check solutions",
+        "build",
+    ]
+    seconds, peaks = measured(sys.executable, "-c", "import course_lib")
+    yield Row("`import course_lib`", seconds, note=f"{peaks[0]} MB")
+    for line in [*lines, f"release 06 --out {top}/r", f"book --out {top}/b"]:
+        seconds, peaks = measured(sys.executable, "-m", "course_lib", *line.split())
+        yield Row(f"`course {line.replace(top, '…')}`", seconds, note=f"{max(peaks)} MB")
+
+
+def lectures():
+    for path in sorted(ROOT.glob("notebooks/*.ipynb")):
+        seconds, peaks = measured(Path(sys.executable).with_name("jupyter-execute"), path)
+        yield Row(
+            f"lecture {path.stem[:2]}, with the kernel's start", seconds, note=f"{peaks[1]} MB"
+        )
+
+
+def checks():
+    with redirect_stdout(io.StringIO()):
+        answers = {name: answer(name) for name in TASKS}
+        times = sorted((timed(lambda n=n: check(n, answers[n]), 1)[0], n) for n in TASKS)
+    yield Row("`check`, the median problem", times[len(times) // 2][0], note=f"of {len(times)}")
+    for seconds, name in times[-2:]:
+        yield Row(f"`check`, `{name}`", seconds, note="among the two slowest")
+
+
+def own_code():
+    own = Objective(lambda w: (1 - w[0]) ** 2 + 10 * (w[1] - w[0] ** 2) ** 2)
+    for d in (1000, 10_000):
+        seconds, _ = timed(lambda d=d: numerical_gradient(lambda w: w @ w, np.ones(d)))
+        yield Row(f"`numerical_gradient`, {d:,} weights", seconds)
+    for steps in (1000, 100_000):
+        result = run(adam, Rosenbrock(), [-1.2, 1], steps)
+        seconds, _ = timed(
+            lambda r=result: figure(landscape(Rosenbrock(), r), loss_curves(r)).png(), 3
+        )
+        yield Row(f"a figure of a run of {steps:,} steps", seconds)
+    for side in (8, 25):
+        grid = dict(lr=np.geomspace(1e-4, 1e-2, side), rho=np.linspace(0, 0.9, side))
+        seconds, _ = timed(lambda grid=grid: sweep(momentum, own, [-1, 1], 200, grid), 1)
+        yield Row(
+            f"a {side} × {side} `sweep` of one's own function", seconds, note="no gradient given"
+        )
+    for steps in (200, 2000):
+        lab = explore([gd, momentum, adam], own, [-1, 1], steps, lr=1e-3)
+        seconds, _ = timed(lambda lab=lab: lab.set(lr=2e-3))
+        yield Row(
+            f"a move in `explore` on it, {steps:,} steps", seconds, note="three rules; kernel only"
+        )
+
+
+def rows():
+    with tempfile.TemporaryDirectory() as top:
+        yield from commands(top)
+    for part in (checks, own_code, lectures):
+        yield from part()

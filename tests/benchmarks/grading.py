@@ -1,0 +1,146 @@
+"""A class for set 06, graded by `course grade`, nbgrader and otter-grader, each on all cores."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from course_lib.classroom.authoring.sources import text_of
+from tests.benchmarks.table import Row, timed
+from tests.classroom.making import ANSWERS, SET, arguments, worked, write
+from tests.classroom.making import rows as read_rows
+
+NAME, CLASS = SET.path.stem, 60
+POINTS = {task.name: task.points for task in SET.tasks if task.problem}
+SLIPS = [
+    {},
+    dict(adam=ANSWERS["adam"].replace("v=v, r=r", "v=v_hat, r=r_hat")),
+    dict(rmsprop=ANSWERS["rmsprop"].replace("(1 - beta) * ", ""), adamax="def adamax(): 1"),
+]
+TEST = """from course_lib.checking.judge import examine
+from course_lib.checking.recordings import find
+assert examine(find("{0}"), {0}).passed"""
+
+
+def tool(name, *more, cwd):
+    command = [Path(sys.executable).with_name(name), *more]
+    path = f"{command[0].parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | dict(PATH=path, OPENBLAS_NUM_THREADS="1")
+    subprocess.run(command, cwd=cwd, env=environment, check=True, capture_output=True)
+
+
+def measured(*command):
+    """Seconds, and the peak resident megabytes of the process and of its largest descendant."""
+    began, peaks = time.perf_counter(), [0, 0]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                for member in (process, *process.children(recursive=True)):
+                    k = member is not process
+                    peaks[k] = max(peaks[k], member.memory_info().rss // 10**6)
+            time.sleep(0.02 if time.perf_counter() - began < 2 else 0.1)
+    assert process.returncode == 0, command
+    return time.perf_counter() - began, peaks
+
+
+def ours(top, notebooks):
+    source = write(top / "in", {f"{student}.ipynb": n for student, n in notebooks.items()})
+    seconds, peaks = measured(sys.executable, "-m", "course_lib", *arguments(source, top / "out"))
+    scores = {row["student"]: float(row["score"]) for row in read_rows(top / "out/grades.csv")}
+    shutil.rmtree(source), shutil.rmtree(top / "out")
+    return seconds, scores, "{} MB in the grader, {} MB a worker".format(*peaks)
+
+
+def nbgrader_course(folder, plain_tests):
+    """With `plain_tests`, the test cells call the checker directly, as is usual with nbgrader."""
+    tool("course", "release", "06", "--out", folder, "--format", "nbgrader", cwd=None)
+    notebook = json.loads((source := folder / f"source/{NAME}/{NAME}.ipynb").read_bytes())
+    for cell in notebook["cells"]:
+        if plain_tests and cell["id"].startswith("test-"):
+            cell["source"] = (
+                f"### BEGIN HIDDEN TESTS\n{TEST.format(cell['id'][5:])}\n### END HIDDEN TESTS"
+            )
+    source.write_text(json.dumps(notebook))
+    (folder / "nbgrader_config.py").write_text(
+        "c = get_config()\nc.CourseDirectory.course_id = 'c'"
+    )
+    tool("nbgrader", "generate_assignment", NAME, cwd=folder)
+    return (folder / f"release/{NAME}/{NAME}.ipynb").read_text(encoding="utf-8")
+
+
+def by_nbgrader(top, notebooks, plain_tests=True):
+    """It grades one hand-in at a time, so each core gets a course of its own."""
+    folders = [Path(tempfile.mkdtemp(dir=top)) for _ in range(os.cpu_count())]
+    for k, folder in enumerate(folders):
+        nbgrader_course(folder, plain_tests)
+        share = list(notebooks.items())[k :: len(folders)]
+        write(folder, {f"submitted/{student}/{NAME}/{NAME}.ipynb": n for student, n in share})
+
+    def grade(folder):
+        for step in (["autograde", NAME], ["generate_feedback", NAME], ["export"]):
+            tool("nbgrader", *step, cwd=folder)
+        return read_rows(folder / "grades.csv")
+
+    with ThreadPoolExecutor() as pool:
+        seconds, tables = timed(lambda: list(pool.map(grade, folders)), 1)
+    return seconds, {row["student_id"]: float(row["score"]) for table in tables for row in table}
+
+
+def by_otter(top, notebooks):
+    folder = Path(tempfile.mkdtemp(dir=top))
+    for name, points in POINTS.items():
+        body = TEST.format(name).replace("\n", "\n    ")
+        head = f"from otter.test_files import test_case\nOK_FORMAT = False\nname = {name!r}\n"
+        write(
+            folder,
+            {
+                f"tests/{name}.py": f"{head}@test_case(points={points})\ndef test({name}):\n    {body}\n"
+            },
+        )
+    tool("otter", "generate", cwd=folder)
+
+    def grade(student):
+        here = write(folder / student, {"a.ipynb": notebooks[student]})
+        tool("otter", "run", "-a", folder / "autograder.zip", "a.ipynb", cwd=here)
+        return sum(
+            test.get("score", 0)
+            for test in json.loads((here / "results.json").read_text())["tests"]
+        )
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return timed(lambda: dict(zip(notebooks, pool.map(grade, notebooks), strict=True)), 1)
+
+
+def rows():
+    with tempfile.TemporaryDirectory() as name:
+        blank = nbgrader_course((top := Path(name)) / "template", True)
+        kinds = [worked(notebook=blank, **slips) for slips in SLIPS]
+
+        def of_size(n):
+            return {f"student{10_000 + k}": kinds[k % len(kinds)] for k in range(n)}
+
+        assert by_nbgrader(top, of_size(3), plain_tests=False)[1] == ours(top, of_size(3))[1]
+        seconds, scores, memory = ours(top, of_size(CLASS))
+        for peer, grade in {"nbgrader": by_nbgrader, "otter-grader": by_otter}.items():
+            theirs, their_scores = grade(top, of_size(CLASS))
+            assert their_scores == scores
+            yield Row(f"a class of {CLASS}, with feedback", seconds, peer, theirs)
+        bare = [
+            n | dict(cells=[c for c in n["cells"] if 'check("' not in text_of(c)]) for n in kinds
+        ]
+        stripped = {student: bare[k % len(bare)] for k, student in enumerate(scores)}
+        (a, our_scores, _), (b, their_scores) = ours(top, stripped), by_nbgrader(top, stripped)
+        assert our_scores == their_scores == scores
+        yield Row("the same, with checks and demonstrations deleted", a, "nbgrader", b)
+        yield Row(f"a class of {CLASS}", seconds, note=memory)
+        for size in (300, 3000):
+            seconds, _, memory = ours(top, of_size(size))
+            yield Row(f"a class of {size:,}", seconds, note=memory)

@@ -1,0 +1,119 @@
+"""From a key press to the new picture, in JupyterLab under Chromium."""
+
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from course_lib.locations import ROOT
+from tests.benchmarks.table import Row
+from tests.browser.jupyter import (
+    chromium,
+    course_lab,
+    open_notebook,
+    run_all,
+    watched_page,
+    write_notebook,
+)
+
+SETUP = """
+import numpy as np
+from course_lib import *
+rules, f = [gd, momentum, nesterov, adagrad, rmsprop, adam], Rosenbrock()
+"""
+OURS = "explore(rules, f, [-1.2, 1], steps=200, lr=1e-4)"
+THEIRS = """
+import matplotlib.pyplot as plt
+from ipywidgets import FloatLogSlider, interact
+x, y = np.meshgrid(np.linspace(-2, 2, 90), np.linspace(-1, 2, 90))
+z = np.log(f(np.array([x, y])) + 1e-3)
+
+@interact(lr=FloatLogSlider(1e-4, min=-6, max=-2, step=0.05))
+def draw(lr):
+    _, (paths, losses) = plt.subplots(1, 2, figsize=(8.4, 3.2))
+    paths.contour(x, y, z, 11)
+    for rule in rules:
+        result = run(rule, f, [-1.2, 1], 200, lr=lr)
+        paths.plot(*result.path.T)
+        losses.semilogy(result.losses)
+    plt.show()
+"""
+# The time from the next key press until the element holds a new picture, decoded and drawn.
+STOPWATCH = """(box) => {
+  const picture = () => box.dataset.move ?? box.querySelector("img")?.src;
+  const before = picture();
+  let pressed;
+  addEventListener("keydown", (event) => (pressed = event.timeStamp), { once: true, capture: true });
+  window.lap = new Promise((resolve) => {
+    const observer = new MutationObserver(async () => {
+      if (!picture() || picture() === before) return;
+      observer.disconnect();
+      await box.querySelector("img")?.decode();
+      resolve((performance.now() - pressed) / 1000);
+    });
+    observer.observe(box, { attributes: true, childList: true, subtree: true });
+  });
+}"""
+
+
+def lap(page, box, control, key):
+    box.evaluate(STOPWATCH)
+    control.press(key)
+    seconds = page.evaluate("window.lap")
+    page.wait_for_timeout(120)
+    return seconds
+
+
+def race(page, address, top):
+    write_notebook(top / "course/ours.ipynb", SETUP, OURS)
+    write_notebook(top / "course/theirs.ipynb", SETUP, THEIRS)
+    times = []
+    for name, box, slider in [
+        ("ours", ".course-lab", "input"),
+        ("theirs", ".widget-interact", ".noUi-handle"),
+    ]:
+        open_notebook(page, address, f"{name}.ipynb")
+        run_all(page)
+        page.locator(box).locator("canvas, img").first.wait_for()
+        page.wait_for_timeout(3000)
+        control = page.locator(box).locator(slider).first
+        keys = (["ArrowRight"] * 10 + ["ArrowLeft"] * 10) * 2
+        times.append(median(lap(page, page.locator(box), control, key) for key in keys))
+    return Row(
+        "a slider move, six rules of 200 steps", times[0], "`interact`", times[1], "median of 40"
+    )
+
+
+def course_labs(page, address):
+    """The median move of each control of each lab."""
+    for path in sorted(ROOT.glob("notebooks/*.ipynb")):
+        open_notebook(page, address, f"notebooks/{path.name}")
+        run_all(page)
+        page.wait_for_timeout(1000)
+        for k, lab in enumerate(page.locator(".course-lab").all(), 1):
+            for control in lab.locator(
+                ".controls :is(input, select):visible, canvas[tabindex]"
+            ).all():
+                at_end = control.evaluate("c => c.max && c.value === c.max")
+                keys = ["ArrowLeft", "ArrowRight"] if at_end else ["ArrowRight", "ArrowLeft"]
+                yield (
+                    median(lap(page, lab, control, key) for key in keys * 2),
+                    f"{path.stem[:2]}, lab {k}",
+                )
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+
+
+def rows():
+    with (
+        tempfile.TemporaryDirectory() as top,
+        course_lab(Path(top)) as address,
+        chromium() as browser,
+    ):
+        page = watched_page(browser)
+        yield race(page, address, Path(top))
+        moves = sorted(course_labs(page, address))
+        yield Row(
+            "the median control in the lectures' labs",
+            moves[len(moves) // 2][0],
+            note=f"of {len(moves)}",
+        )
+        yield Row("the slowest", moves[-1][0], note=f"lecture {moves[-1][1]}")

@@ -1,0 +1,67 @@
+"""What holds the project together: the direction of imports, tidy notebooks, one set of needs."""
+
+import ast
+import json
+import re
+import subprocess
+import sys
+import tomllib
+
+import pytest
+import yaml
+
+from course_lib.classroom.authoring.sources import text_of
+from course_lib.locations import PACKAGE, ROOT
+
+LAYERS = {"__main__": 4, "cli": 3, "classroom": 2, "checking": 1, "display": 1}
+NOTEBOOKS = [
+    path for name in ("notebooks", "solutions") for path in sorted(ROOT.glob(f"{name}/*.ipynb"))
+]
+
+
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("course_lib"):
+            yield from (f"{node.module}.{alias.name}".split(".")[1] for alias in node.names)
+
+
+def test_imports_run_one_way():
+    for path in PACKAGE.rglob("*.py"):
+        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for other in imported_parts(path):
+            assert LAYERS.get(other, 0) <= LAYERS.get(own, 0), path
+            assert other != "rules" or own in ("__init__", "classroom"), path
+            assert (own, other) != ("display", "checking"), path
+
+
+def test_importing_loads_only_numpy():
+    code = "import sys; old = set(sys.modules); import course_lib; print(*set(sys.modules) - old)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    packages = {name.split(".")[0] for name in loaded if "cython" not in name}
+    assert packages - sys.stdlib_module_names == {"course_lib", "numpy"}
+
+
+def test_conda_and_pip_ask_for_the_same():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    listed = {need.replace("-base", "") for need in conda + pip["pip"]}
+    # `pip install -e .` brings the sandbox's Linux-only packages; CI alone runs the linters.
+    needs = {need for need in project["project"]["dependencies"] if "linux" not in need}
+    needs |= {n for n in project["dependency-groups"]["dev"] if not re.match("ruff|mypy|optim", n)}
+    assert listed == needs | {"python" + project["project"]["requires-python"], "pip", "-e .[book]"}
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_notebook_is_stored_run_and_clean(path):
+    notebook = json.loads(path.read_bytes())
+    code = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    outputs = [output for cell in code for output in cell["outputs"]]
+    assert path.stat().st_size <= 1_000_000 and "widgets" not in notebook["metadata"]
+    assert [cell["execution_count"] for cell in code] == list(range(1, len(code) + 1))
+    assert not any(o.get("name") == "stderr" or o["output_type"] == "error" for o in outputs)
+    assert all(
+        o["metadata"]["image/png"]["alt"] for o in outputs if "image/png" in o.get("data", ())
+    )
+    text = "".join(map(text_of, notebook["cells"]))
+    for link in re.findall(r"\]\(([\w./]+\.ipynb)", text):
+        assert (path.parent / link).exists()
