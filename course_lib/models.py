@@ -29,8 +29,9 @@ class Model(Objective):
 
     def batch(self, rows: Any) -> Self:
         """The same loss on some of the examples."""
-        part = copy(self)
-        part.X, part.y = self.X[rows], self.y[rows]
+        part = object.__new__(type(self))  # copy.copy would take a twentieth of a step
+        rows = np.arange(self.examples)[rows] if np.asarray(rows).dtype.kind != "i" else rows
+        vars(part).update(vars(self), X=self.X.take(rows, axis=0), y=self.y.take(rows))
         return part
 
 
@@ -94,14 +95,15 @@ class Noisy(Objective):
 
 def cross_entropy(scores: Array, y: Array) -> tuple[float, Array]:
     """The mean of −log p[y] for p = softmax(scores), and its gradient."""
-    n = len(y)
-    scores = scores - scores.max(axis=1, keepdims=True)  # same p, no overflow
-    exp = np.exp(scores)
-    total = exp.sum(axis=1)
-    loss = (np.log(total) - scores[np.arange(n), y]).sum() / n
-    error = exp / total[:, None]
-    error[np.arange(n), y] -= 1  # p minus the one-hot label
-    return float(loss), error / n
+    n, true = len(y), (y, np.arange(len(y)))
+    s = scores.T.copy()  # a column for each example, which numpy sums faster
+    s -= s.max(axis=0)  # the same p, and exp cannot overflow
+    exp = np.exp(s)
+    total = exp.sum(axis=0)
+    loss = (np.log(total) - s[true]).sum() / n
+    error = exp / total
+    error[true] -= 1  # p minus the one-hot label
+    return float(loss), error.T / n
 
 
 def split(w: Array, shapes: Sequence[tuple[int, ...]]) -> list[Array]:
@@ -150,7 +152,9 @@ class Classifier(Model):
         """The input of each layer, and last the scores."""
         layers = [X]
         for W, b in zip(parts[:-2:2], parts[1:-2:2], strict=True):
-            layers.append(np.maximum(layers[-1] @ W + b, 0))
+            layers.append(hidden := layers[-1] @ W)
+            hidden += b
+            np.maximum(hidden, 0, out=hidden)
         return [*layers, layers[-1] @ parts[-2] + parts[-1]]
 
     def _penalty(self, parts: list[Array]) -> float:

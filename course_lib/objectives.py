@@ -100,6 +100,11 @@ class Quadratic(Objective):
         return self.H.copy()
 
 
+def _coordinates(w: Any) -> Any:
+    """One point's as Python floats, whose arithmetic is quicker than numpy's; many points' rows."""
+    return w.tolist() if getattr(w, "ndim", 0) == 1 else w
+
+
 class Surface(Objective):
     """A fixed function of two weights, written x and y."""
 
@@ -120,7 +125,7 @@ class Rosenbrock(Surface):
         return (1.0 - x) ** 2 + 100.0 * (y - x * x) ** 2
 
     def grad(self, w: Array) -> Array:
-        x, y = w[0], w[1]
+        x, y = _coordinates(w)
         wall = 200.0 * (y - x * x)
         return np.array([2.0 * (x - 1.0 - x * wall), wall])
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from course_lib.broadcasting import broadcasts, values_at
 from course_lib.gradients import Array
 from course_lib.models import batches
 from course_lib.objectives import as_objective
@@ -67,6 +68,9 @@ def run(
     part, probe, limit = f, Probe(f), escape_limit(w)
     losses: list[float] = []
     kept: list[tuple[int, bytes, float, Any]] = []
+    # Where f takes many points at once, the whole path's losses cost little more than one.
+    at_end = broadcasts(f) and every == 1 and (steps + 1) * w.size <= PATH_LIMIT
+    shape, dtype = w.shape, w.dtype
     status, began = "finished", perf_counter()
 
     with np.errstate(all="ignore"):
@@ -74,18 +78,20 @@ def run(
             if rows is not None:
                 probe.use(part := f.batch(next(rows)))
             here = probe.stand_at(w)
-            shape, dtype, last = w.shape, w.dtype, t == steps
             reached = (t, here["bytes"], perf_counter(), record_state and deepcopy(step.state))
             loss = inf
             try:
-                if not np.vdot(w, w) < limit:
+                if not (w.dot(w) if w.ndim == 1 else np.vdot(w, w)) < limit:
                     status = "diverged"
                 elif tol is not None and np.linalg.norm(probe.grad(w)) <= tol:
                     status = "converged"
-                elif not last:
+                elif t < steps:
                     w = step(probe, w, t)
                 # Asked for after the step, which has often computed it on the way.
-                loss = here["value"] if "value" in here else part(_array(here, dtype, shape))
+                if "value" in here or at_end and status == "finished":
+                    loss = here.get("value", 0.0)
+                else:
+                    loss = part(_array(here, dtype, shape))
             except (OverflowError, np.linalg.LinAlgError) as error:
                 if not isinstance(error, OverflowError) and "Singular" not in str(error):
                     raise
@@ -105,16 +111,17 @@ def run(
 
     if kept[-1] is not latest:
         kept.append(latest)
-    if blew_up(losses[0], losses[-1]):
-        status = "diverged"
     path_steps, iterates, times, states = zip(*kept, strict=True)
     path = np.frombuffer(bytearray().join(iterates), dtype).reshape(-1, *shape)
+    recorded = values_at(f, path) if at_end else np.array(losses)
+    if blew_up(recorded[0], recorded[-1]):
+        status = "diverged"
     return Result(
         name=step.name,
         status=status,
         evaluations=probe.evaluations,
         w=path[-1].copy(),
-        losses=np.array(losses, dtype=float),
+        losses=recorded.astype(float),
         path=path,
         path_steps=np.array(path_steps),
         seconds=np.array(times) - began,

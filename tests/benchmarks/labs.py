@@ -37,6 +37,10 @@ def draw(lr):
         losses.semilogy(result.losses)
     plt.show()
 """
+PRESSES = {  # a lab prepares the next notch in the same direction, which turning back defeats
+    "along the slider": (["ArrowRight"] * 10 + ["ArrowLeft"] * 10) * 2,
+    "turning back each time": ["ArrowRight", "ArrowLeft"] * 20,
+}
 # The time from the next key press until the element holds a new picture, decoded and drawn.
 STOPWATCH = """(box) => {
   const picture = () => box.dataset.move ?? box.querySelector("img")?.src;
@@ -66,7 +70,7 @@ def lap(page, box, control, key):
 def race(page, address, top):
     write_notebook(top / "course/ours.ipynb", SETUP, OURS)
     write_notebook(top / "course/theirs.ipynb", SETUP, THEIRS)
-    times = []
+    times = {way: [] for way in PRESSES}
     for name, box, slider in [
         ("ours", ".course-lab", "input"),
         ("theirs", ".widget-interact", ".noUi-handle"),
@@ -76,11 +80,10 @@ def race(page, address, top):
         page.locator(box).locator("canvas, img").first.wait_for()
         page.wait_for_timeout(3000)
         control = page.locator(box).locator(slider).first
-        keys = (["ArrowRight"] * 10 + ["ArrowLeft"] * 10) * 2
-        times.append(median(lap(page, page.locator(box), control, key) for key in keys))
-    return Row(
-        "a slider move, six rules of 200 steps", times[0], "`interact`", times[1], "median of 40"
-    )
+        for way, keys in PRESSES.items():
+            times[way].append(median(lap(page, page.locator(box), control, key) for key in keys))
+    for way, (ours, theirs) in times.items():
+        yield Row(f"a key press, six rules of 200 steps: {way}", ours, "`interact`", theirs)
 
 
 def course_labs(page, address):
@@ -109,7 +112,7 @@ def rows():
         chromium() as browser,
     ):
         page = watched_page(browser)
-        yield race(page, address, Path(top))
+        yield from race(page, address, Path(top))
         moves = sorted(course_labs(page, address))
         yield Row(
             "the median control in the lectures' labs",

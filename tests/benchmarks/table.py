@@ -15,7 +15,7 @@ class Row:
     note: str = ""
 
     def __str__(self):
-        ratio = f"{self.theirs / self.ours:.3g}×" if self.theirs else ""
+        ratio = f"{float(f'{self.theirs / self.ours:.3g}'):,g}×" if self.theirs else ""
         cells = self.work, duration(self.ours), self.peer, duration(self.theirs), ratio, self.note
         return f"| {' | '.join(cells)} |"
 
@@ -34,3 +34,9 @@ def timed(work, repeats=5):
         result = work()
         times.append(perf_counter() - began)
     return min(times), result
+
+
+def in_turn(ours, theirs, rounds=9):
+    """`timed` for two, taking turns so that both meet the machine in the same moods."""
+    pairs = [(timed(ours, 2), timed(theirs, 2)) for _ in range(rounds)]
+    return [min(side, key=lambda timing: timing[0]) for side in zip(*pairs, strict=True)]

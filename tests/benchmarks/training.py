@@ -20,7 +20,7 @@ from course_lib import (
     sweep,
 )
 from course_lib.models import batches
-from tests.benchmarks.table import Row, timed
+from tests.benchmarks.table import Row, in_turn, timed
 
 START = [-1.2, 1.0]
 
@@ -40,10 +40,7 @@ def path():
             points.append(w.detach().clone())
         return points[-1].numpy()
 
-    (a, ours), (b, end) = (
-        timed(lambda: run(adam, Rosenbrock(), START, 1000, lr=0.01), 20),
-        timed(theirs),
-    )
+    (a, ours), (b, end) = in_turn(lambda: run(adam, Rosenbrock(), START, 1000, lr=0.01), theirs)
     assert np.allclose(ours.w, end)
     yield Row("a 2-D path, 1,000 steps of Adam", a, "`torch.optim`", b)
 
@@ -98,8 +95,10 @@ def classifiers():
     data, steps = fashion_mnist(), 790
     for name, f in dict(softmax=Softmax(*data.train), MLP=MLP(*data.train)).items():
         work = f"{name}, 10 epochs of Adam, batch 128"
-        a, ours = timed(lambda f=f: run(adam, f, f.initial(), steps, batch_size=128).w)
-        b, theirs = timed(lambda f=f: in_torch(f, steps))
+        (a, ours), (b, theirs) = in_turn(
+            lambda f=f: run(adam, f, f.initial(), steps, batch_size=128).w,
+            lambda f=f: in_torch(f, steps),
+        )
         accuracy = f.accuracy(ours, *data.test)
         assert abs(accuracy - f.accuracy(theirs, *data.test)) < 0.01
         yield Row(work, a, "PyTorch, fused Adam", b, f"test accuracy {accuracy:.3f}")

@@ -3,6 +3,8 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 import course_lib
@@ -127,3 +129,14 @@ def test_every_lab_survives_the_ends_of_its_controls(path):
                 lab.set(**{name: value})
                 assert "Error" not in lab.message, (name, value)
                 json.dumps(lab.scene["panels"], allow_nan=False)
+
+
+@given(st.lists(st.tuples(st.sampled_from(["lr", "rho"]), st.sampled_from([1, 1, 1, -1, 2]))))
+def test_a_scene_prepared_ahead_is_the_one_asked_for(moves):
+    lab = explore(momentum, Quadratic(), steps=5)
+    for name, by in moves[:6]:
+        lab._handle_custom_msg({name: lab.scene["positions"][name] + by}, [])
+        expected = run(
+            momentum, Quadratic(), [-4, 1], 5, lr=lab.values["lr"], rho=lab.values["rho"]
+        )
+        assert np.array_equal(marks(lab)["Momentum"].data, expected.path)

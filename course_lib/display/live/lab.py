@@ -1,5 +1,6 @@
 """A lab: controls, a function from their values to panels, and the canvas that shows them."""
 
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -31,34 +32,58 @@ class Lab(AnyWidget):
         self.values = {name: control.value for name, control in controls.items()}
         self.panels: list[Panel] = []
         self.moves = 0
+        self._foreseen: tuple[dict[str, Any], Any] = ({}, None)  # a likely next move, and its scene
         described = [dict(name=name) | control.describe() for name, control in controls.items()]
-        super().__init__(form=dict(controls=described, alt=alt), **self._computed())
+        layers = self._layers(self._drawn(self.values, forgiving=False))
+        super().__init__(form=dict(controls=described, alt=alt), **layers)
         self.on_msg(self._moved)
 
-    def _moved(self, _: Any, positions: dict[str, Any], buffers: Any) -> None:
-        self.set(**{name: self.controls[name].value_at(at) for name, at in positions.items()})
-
     def set(self, **changes: Any) -> None:
+        self._show(values := self._after(changes), self._drawn(values))
+
+    def _moved(self, _: Any, positions: dict[str, Any], buffers: Any) -> None:
+        before = self.scene["positions"]
+        values = self._after({n: self.controls[n].value_at(at) for n, at in positions.items()})
+        guess, drawn = self._foreseen
+        self._show(values, drawn if guess == positions else self._drawn(values))
+
+        # A slider that has moved by one notch will probably move by another: get that ready.
+        (name, at), *others = positions.items()
+        control = self.controls[name]
+        notch = control.kind == "slider" and not others and abs(at - before[name]) == 1
+        if notch and 0 <= (ahead := 2 * at - before[name]) < len(control.options):
+            time.sleep(0.004)  # lets the kernel's other thread send this scene first
+            drawn = self._drawn(self._after({name: control.value_at(ahead)}))
+            self._foreseen = {name: ahead}, drawn
+
+    def _after(self, changes: dict[str, Any]) -> dict[str, Any]:
+        values = dict(self.values)
         for name, value in changes.items():
             control = self.controls[name]
             for led in control.leads:
-                ratio = self.values[led] / self.values[name] if control.by_ratio else 1
-                self.values[led] = value * ratio if ratio != 1 else value
-            self.values[name] = value
-        for name, value in self._computed().items():
-            setattr(self, name, value)  # an unchanged backdrop is not sent again
+                ratio = values[led] / values[name] if control.by_ratio else 1
+                values[led] = value * ratio if ratio != 1 else value
+            values[name] = value
+        return values
 
-    def _computed(self) -> dict[str, Any]:
+    def _drawn(self, values: dict[str, Any], forgiving: bool = True) -> Sequence[Panel | str]:
         try:
             with np.errstate(all="ignore"):
-                drawn = self.draw(**self.values)
-            parts = [drawn] if isinstance(drawn, Panel | str) else drawn
-            self.panels = [part for part in parts if isinstance(part, Panel)] or self.panels
-            self.message = "\n".join(part for part in parts if isinstance(part, str))
+                drawn = self.draw(**values)
         except (Exception, KeyboardInterrupt, SystemExit) as error:
-            if not self.moves:
+            if not forgiving:
                 raise
-            self.message = explain(error)
+            drawn = explain(error)
+        return [drawn] if isinstance(drawn, Panel | str) else drawn
+
+    def _show(self, values: dict[str, Any], drawn: Sequence[Panel | str]) -> None:
+        self.values, self._foreseen = values, ({}, None)
+        for name, layer in self._layers(drawn).items():
+            setattr(self, name, layer)  # an unchanged backdrop is not sent again
+
+    def _layers(self, drawn: Sequence[Panel | str]) -> dict[str, Any]:
+        self.panels = [part for part in drawn if isinstance(part, Panel)] or self.panels
+        self.message = "\n".join(part for part in drawn if isinstance(part, str))
         self.moves += 1
         positions = {name: self.controls[name].position(v) for name, v in self.values.items()}
         about = dict(message=self.message, positions=positions, move=self.moves)
