@@ -19,3 +19,9 @@ def own_line(error: BaseException) -> str:
         and "-packages" not in frame.filename
     ]
     return own[-1] if own else ""
+
+
+def explain(error: BaseException) -> str:
+    """The error, with the line of the user's own code that it came from."""
+    where = f", in the line: {line}" if (line := own_line(error)) else ""
+    return f"{type(error).__name__}: {error}{where}"

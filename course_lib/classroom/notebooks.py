@@ -18,7 +18,9 @@ class Cell(NamedTuple):
 
 
 def cells_of(data: bytes) -> list[Cell]:
-    text = data.decode(json.detect_encoding(data), "replace").strip().strip("\0")
+    text = (
+        data.decode(json.detect_encoding(data), "replace").replace("\xa0", " ").strip().strip("\0")
+    )
     if not text:
         raise Unreadable("the file is empty")
     if text.startswith("{") and not text.startswith("{\\rtf"):

@@ -8,7 +8,10 @@ from importlib import import_module
 TOPICS = ("training", "labs", "grading", "everyday")
 
 print(
-    f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    platform.system(),
+    platform.machine(),
+    f"{os.cpu_count()} cores, Python",
+    platform.python_version(),
 )
 for topic in sys.argv[1:] or TOPICS:
     print(

@@ -99,11 +99,10 @@ def by_otter(top, notebooks):
     for name, points in POINTS.items():
         body = TEST.format(name).replace("\n", "\n    ")
         head = f"from otter.test_files import test_case\nOK_FORMAT = False\nname = {name!r}\n"
+        head += f"@test_case(points={points})\n"
         write(
             folder,
-            {
-                f"tests/{name}.py": f"{head}@test_case(points={points})\ndef test({name}):\n    {body}\n"
-            },
+            {f"tests/{name}.py": f"{head}def test({name}):\n    {body}\n"},
         )
     tool("otter", "generate", cwd=folder)
 

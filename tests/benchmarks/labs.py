@@ -46,7 +46,7 @@ STOPWATCH = """(box) => {
   const picture = () => box.dataset.move ?? box.querySelector("img")?.src;
   const before = picture();
   let pressed;
-  addEventListener("keydown", (event) => (pressed = event.timeStamp), { once: true, capture: true });
+  addEventListener("keydown", (key) => (pressed = key.timeStamp), { once: true, capture: true });
   window.lap = new Promise((resolve) => {
     const observer = new MutationObserver(async () => {
       if (!picture() || picture() === before) return;

@@ -1,7 +1,9 @@
 import json
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -122,8 +124,8 @@ def test_killed_in_mid_run(folders, tmp_path):
 
 
 CANVAS = """Student,ID,SIS User ID,Section,Quiz 6 (1),Set 06 (77)
-    Points Possible,,,,5,54
-"Kim, Minsu",11,2027001,A,5,
+    배점,,,,5,54
+"Kim, Minsu",11.0,2027001,A,5,
 "Lee, Ann",12,2027002,A,4,
 "Bo, B",13,2027003,A,3,EX
 "Away, Al",14,2027004,A,2,
@@ -178,3 +180,20 @@ def test_a_moodle_worksheet(tmp_path, header, word):
         "22",
         "18",
     ]
+
+
+@pytest.mark.parametrize("stored", sorted(Path(__file__).with_name("stored").iterdir()))
+def test_a_folder_from_an_earlier_release_opens_whole(tmp_path, stored):
+    out = shutil.copytree(stored, tmp_path / "out")
+    files = {
+        "kim_11_900_a.ipynb": worked(essay="Momentum remembers."),
+        "lee_12_901_a.ipynb": worked(),
+    }
+    grades = grade(write(tmp_path / "in", files), out)
+    assert (grades["kim"]["total"], grades["kim"]["notes"], grades["lee"]["score"]) == (
+        "25.5",
+        "",
+        "20",
+    )
+    assert "Say more on Adam." in (out / "feedback/kim.html").read_text(encoding="utf-8")
+    assert not list(out.glob("*edited*"))

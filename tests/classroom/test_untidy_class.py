@@ -93,7 +93,8 @@ FULL_MARKS = {
     ),
     "indented": worked(adam="  " + ANSWERS["adam"].replace("\n", "\n  ")),
     "magics": worked(
-        "%pip install numpy\n!ls\nfrom google.colab import drive\ndrive.mount('/content')\nimport numpy as xp",
+        "%pip install numpy\n!ls",
+        "from google.colab import drive\ndrive.mount('/content')\nimport numpy as xp",
         "name = input('Name?')\nnp.sum?",
         adam="%%time\n" + adam_with("%time 1", "xp.abs(w)"),
     ),
@@ -111,6 +112,9 @@ FULL_MARKS = {
     ),
     "neededexit": worked("import os\nroot = os._exit(0)", "root = np.sqrt", adam=WITH_HELPER),
     "typobeside": worked(adam=f"print 'hello'\n@(lambda f: f)\n{ANSWERS['adam']}\nx = = 1"),
+    "typeset": worked(
+        adam=adam_with("print(“hi”)").replace(" - ", " – ").replace("    ", "\xa0" * 4)
+    ),
     "noisy": worked(
         adam=adam_with("print(w, '안녕')", "np.log(-w * w)", "open('log.txt', 'a').write('x')")
     ),

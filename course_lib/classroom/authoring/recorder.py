@@ -17,7 +17,7 @@ from course_lib.checking.plain import dumps, loads
 from course_lib.checking.recordings import Recording
 from course_lib.classroom.authoring.problems import Edit, Mistake, Problem
 from course_lib.classroom.authoring.sources import Source, Task, public_code, text_of
-from course_lib.errors import CourseError
+from course_lib.errors import CourseError, explain
 from course_lib.stepping import Stepper
 
 ASCENT = Mistake("ascent", "That happens when a sign is flipped, so that the rule climbs.")
@@ -82,6 +82,15 @@ def fresh_seed(source: Source) -> int:
 
 def record(source: Source, task: Task, seed: int = 0, mistakes: bool = True) -> Recording:
     """Seed 0 is what students get, and there the cases must tell every mistake apart."""
+    try:
+        return _record(source, task, seed, mistakes)
+    except CourseError:
+        raise
+    except Exception as error:  # in the author's own cases, edits or judge
+        raise CourseError(f"{task.name}: {explain(error)}") from error
+
+
+def _record(source: Source, task: Task, seed: int, mistakes: bool) -> Recording:
     problem = task.problem
     assert problem is not None
     cases = loads(dumps(problem.cases(np.random.default_rng([seed, *task.name.encode()]))))
@@ -141,14 +150,14 @@ def _record_mistakes(
                 f"{recording.name}: its cases cannot tell {mistake.id} from {twin}. "
                 "Add a case on which they differ, or give the two one id."
             )
-        if strict and authored and all(s["fault"] == "error" or same_text(s, FORM) for s in seen):
+        if strict and authored and all(s["fault"] == "error" or _fails_on(s, FORM) for s in seen):
             raise CourseError(f"{recording.name}: {mistake.id} only crashes. Check its edit.")
         if twin is None:
             about = {k: getattr(mistake, k) for k in ("id", "message", "section", "by_cases")}
             recording.mistakes.append(about | dict(outcomes=seen))
 
 
-def same_text(seen: dict[str, Any], text: str) -> bool:
+def _fails_on(seen: dict[str, Any], text: str) -> bool:
     return isinstance(seen["result"], str) and seen["result"] == text
 
 

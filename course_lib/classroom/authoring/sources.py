@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from course_lib.classroom.authoring.problems import Problem
-from course_lib.errors import CourseError
+from course_lib.errors import CourseError, explain
 from course_lib.locations import nearest
 
 SOLUTION = re.compile(
@@ -73,7 +73,7 @@ def read(path: Path) -> Source:
         exec(compile(code, str(side), "exec"), namespace := {"__name__": side.stem})
         listed: Any = namespace["PROBLEMS"]
     except Exception as error:
-        raise CourseError(f"{path.stem} cannot be read: {type(error).__name__}: {error}") from error
+        raise CourseError(f"{path.stem} cannot be read: {explain(error)}") from error
     problems = {problem.name: problem for problem in listed}
     tasks: list[Task] = []
     heading = None

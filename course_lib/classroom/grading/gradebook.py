@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import takewhile
 from pathlib import Path
 
 from course_lib.classroom.exam import Exam
@@ -47,11 +48,17 @@ class Gradebook:
             choices = " and ".join(repr(sheet.header[k]) for k in fits)
             raise CourseError(f"The gradebook has both {choices}. Choose one with --column.")
         self.at = fits[0] if fits else sheet.ensure(column or f"Set {digits}")
-        self.students = {row[id_at].strip(): row for row in sheet.rows if row[id_at].strip()}
-        for row in sheet.rows:
-            if row[self.name_at].strip().casefold() == "points possible":
+        numbered = ((number(row[id_at]), row) for row in sheet.rows)
+        self.students = {f"{id:.0f}": row for id, row in numbered if id is not None}
+        # Above the students stands Points Possible, in the instructor's language.
+        for row in takewhile(lambda row: not row[id_at].strip(), sheet.rows):
+            if row[self.name_at].strip() or number(row[self.at]) is not None:
                 row[self.at] = row[self.at].strip() or sheet.format(most(self.exam))
-                self.limit = dict.fromkeys(self.students, number(row[self.at]) or 0)
+                if (limit := number(row[self.at])) is None:
+                    raise CourseError(
+                        f"The gradebook's points possible, {row[self.at]!r}, is no number."
+                    )
+                self.limit = dict.fromkeys(self.students, limit)
 
     def _read_moodle(self, column: str | None) -> None:
         sheet, id_at = self.sheet, self.sheet.column("identifier") or 0

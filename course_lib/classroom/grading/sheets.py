@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 from course_lib.classroom.files import save
 from course_lib.errors import CourseError
@@ -23,8 +24,8 @@ class Sheet:
     delimiter: str = ","
 
     def column(self, name: str) -> int | None:
-        names = [cell.strip().casefold() for cell in self.header]
-        return names.index(name.casefold()) if name.casefold() in names else None
+        names = list(map(_title, self.header))
+        return names.index(_title(name)) if _title(name) in names else None
 
     def ensure(self, name: str) -> int:
         """The column's position, after adding it on the right if it is missing."""
@@ -44,6 +45,10 @@ class Sheet:
         save(path, "\ufeff" + text.getvalue())  # the mark by which Excel knows UTF-8
 
 
+def _title(cell: str) -> str:
+    return " ".join(cell.split()).casefold()
+
+
 def read_sheet(path: Path, is_header: Callable[[list[str], list[str]], bool], what: str) -> Sheet:
     """`is_header(row, next_row)` finds the header, and with it the delimiter."""
     if path.stat().st_size > LARGEST_SHEET:
@@ -59,7 +64,7 @@ def read_sheet(path: Path, is_header: Callable[[list[str], list[str]], bool], wh
         )
         rows = [row for row in parsed if any(map(str.strip, row))]
         for k, row in enumerate(rows[:30]):
-            names = [cell.strip().casefold() for cell in row]
+            names = list(map(_title, row))
             if is_header(names, rows[k + 1] if k + 1 < len(rows) else []):
                 body = [cells + [""] * (len(row) - len(cells)) for cells in rows[k + 1 :]]
                 return Sheet(row, body, rows[:k], delimiter)
@@ -68,7 +73,8 @@ def read_sheet(path: Path, is_header: Callable[[list[str], list[str]], bool], wh
 
 def number(text: str) -> float | None:
     """A mark as typed, with a decimal point or a decimal comma."""
-    match = re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", text.strip().lstrip("'"))
+    typed = normalize("NFKC", text).strip().lstrip("'")
+    match = re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(E[+-]\d\d)?", typed)
     return float(match[0].replace(",", ".")) if match else None
 
 

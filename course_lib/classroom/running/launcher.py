@@ -11,6 +11,7 @@ from course_lib.classroom.running.child import serve
 
 def main(isolation: str, secrets: list[str]) -> None:
     if isolation == "none":  # one process for one hand-in, with no fork: any system can do this
+        print(os.getpid(), flush=True)
         serve(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
         return
     from course_lib.classroom.running.sandbox import Sandbox

@@ -22,7 +22,7 @@ from course_lib.checking.recordings import SECONDS
 from course_lib.errors import CourseError
 from course_lib.locations import PACKAGE
 
-MEMORY, DISK, FILES, THREADS, LONGEST_REPLY = 1_200_000_000, 50_000_000, 200, 32, 4_000_000
+MEMORY, DISK, FILES, THREADS, LONGEST_REPLY = 1_200_000_000, 50_000_000, 200, 32, 500_000
 TICK = 0.05
 BOOT = """import json, sys
 sys.path[:], isolation, secrets = json.loads(sys.argv[1])
@@ -71,7 +71,9 @@ class Session:
         while not self.over.wait(TICK) and not self.reason:
             with suppress(psutil.Error, OSError):
                 before, used = used, self._used()
-                idle = used == before and self.process.status() != psutil.STATUS_RUNNING
+                # Only Linux tells a process that waits for a core from one that is asleep.
+                queued = sys.platform == "linux" and self.process.status() == psutil.STATUS_RUNNING
+                idle = used == before and not queued
                 waited = self.waiting_since and monotonic() - self.waiting_since
                 self.asleep += TICK * bool(idle and waited)
                 if reason := self._offence(used, waited):
@@ -154,7 +156,11 @@ class Launcher:
         process = self._start(scratch, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         stack.enter_context(suppress(OSError))
         stack.enter_context(process)
-        return process.pid, process.stdin, process.stdout
+        assert process.stdout
+        # It names itself, since on Windows what we started is only a launcher for Python.
+        if not (pid := process.stdout.readline().strip()).isdigit():
+            raise CourseError("Python could not be started for the student's code.")
+        return int(pid), process.stdin, process.stdout
 
     def _fork(self, scratch: Path, stack: ExitStack) -> Any:
         (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()

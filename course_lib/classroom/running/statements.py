@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from IPython.core.inputtransformer2 import TransformerManager
 
+TYPESET = str.maketrans("“”‘’–—−\xa0", "\"\"''--- ", "\u200b\ufeff")  # what editors make of code
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
@@ -55,7 +56,7 @@ class Program:
         text = re.sub(r"\A\s*%%(time|capture|prun)\b.*", "", text)
         if not _parses(text):
             with suppress(Exception):  # IPython gives up on some broken code
-                text = TransformerManager().transform_cell(text)
+                text = TransformerManager().transform_cell(text.translate(TYPESET))
         lines = text.splitlines(keepends=True)
         linecache.cache[file] = (len(text), None, lines, file)
         if _parses(text):

@@ -11,10 +11,11 @@ import numpy as np
 
 from course_lib.display.charts import add_paths, distinct, landscape, loss_curves, view_of
 from course_lib.display.live.controls import Choice, Control, LogSlider, Point, Slider, among
-from course_lib.display.live.lab import Lab, explain
+from course_lib.display.live.lab import Lab
 from course_lib.display.live.state import Watcher, draw_state
 from course_lib.display.panel import Panel
 from course_lib.display.style import title_of
+from course_lib.errors import explain
 from course_lib.objectives import View, as_objective
 from course_lib.runs import OPTIONS, run
 from course_lib.stepping import Rule, Stepper, name_of, starting_point, whole_number

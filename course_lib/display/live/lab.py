@@ -11,7 +11,7 @@ from traitlets import Dict
 
 from course_lib.display.live.controls import Control
 from course_lib.display.panel import Panel, figure
-from course_lib.errors import own_line
+from course_lib.errors import explain
 
 Scene = Callable[..., Panel | str | Sequence[Panel | str]]
 HERE = Path(__file__).parent
@@ -99,12 +99,6 @@ class Lab(AnyWidget):
 def lab(draw: Scene, alt: str = "A live lab", **controls: Control) -> Lab:
     """Show draw(**values) under controls. It returns panels, and strings to print beneath them."""
     return Lab(draw, controls, alt)
-
-
-def explain(error: BaseException) -> str:
-    """The error, with the line of the reader's own code that it came from."""
-    where = f", in the line: {line}" if (line := own_line(error)) else ""
-    return f"{type(error).__name__}: {error}{where}"
 
 
 def pack(panels: list[Panel], backdrop: bool) -> dict[str, Any]:

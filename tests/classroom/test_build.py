@@ -1,0 +1,68 @@
+import json
+import shutil
+
+import pytest
+
+from course_lib.cli import main
+from course_lib.locations import ROOT
+
+NAME = "05_momentum"
+
+
+@pytest.fixture
+def course(tmp_path, monkeypatch):
+    (tmp_path / "solutions").mkdir()
+    for path in ROOT.glob(f"solutions/{NAME}.*"):
+        shutil.copy(path, tmp_path / "solutions")
+    shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def replace(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "old", "new", "words"),
+    [
+        (
+            "py",
+            '"+ lr * f.grad(w)"',
+            '"+ 1 * f.grad(w)"',
+            "cannot tell lr-twice from the right answer",
+        ),
+        (
+            "py",
+            '"+ (1 - rho) * f.grad(w)"',
+            '"+ f.grad(w) * lr"',
+            "averaged-momentum from lr-twice",
+        ),
+        ("py", '"+ lr * f.grad(w)"', '"+ typo"', "lr-twice only crashes"),
+        ("py", '"+ lr * f.grad(w)"', '"+ ("', "SyntaxError"),
+        ("py", '{"+ f.grad(w)"', '{"absent"', "an edit needs 'absent' once"),
+        ("py", '"Damping"', '"Dampening"', "no heading 'Dampening'"),
+        ("py", "rho=(0.6, 0.8)", "rho=0.6", "TypeError"),
+        ("ipynb", "### END SOLUTION", "### END", "must pair up"),
+        ("ipynb", "Momentum (3 points)", "Momentum", "under a heading"),
+        ("ipynb", "def nesterov(", "def nesterow(", "no Problem for it"),
+    ],
+)
+def test_a_faulty_source_is_named_and_nothing_is_written(course, capsys, suffix, old, new, words):
+    replace(course / f"solutions/{NAME}.{suffix}", old, new)
+    assert main(["build"]) == 1 and words in capsys.readouterr().err
+    assert not (course / "exercises").exists()
+
+
+def test_an_edited_exercise_is_kept_but_a_run_one_is_rebuilt(course, capsys):
+    assert main(["build"]) == 0
+    exercise = course / f"exercises/{NAME}.ipynb"
+    exercise.write_text(json.dumps(json.loads(exercise.read_bytes()) | dict(metadata={})))
+    replace(course / f"solutions/{NAME}.ipynb", "first rule", "1st rule")
+    assert main(["build"]) == 0 and "1st rule" in exercise.read_text(encoding="utf-8")
+
+    replace(exercise, "raise NotImplementedError", "my_work = 1")
+    assert main(["build"]) == 1 and "was edited" in capsys.readouterr().err
+    assert "my_work" in exercise.read_text(encoding="utf-8")
