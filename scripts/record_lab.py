@@ -10,8 +10,8 @@ from course_lib.locations import ROOT
 from tests.browser.jupyter import chromium, course_lab, open_notebook, run_all, write_notebook
 
 CELL = """from course_lib import *
-rates = {gd: 0.07, momentum: 0.01, adam: 0.2}
-explore([gd, momentum, adam], Quadratic(25, 12), [-4.2, 0.9], steps=80, lr=rates)"""
+rates = {gd: 0.019, momentum: 0.005, adam: 0.25}
+explore([gd, momentum, adam], Quadratic(100), [-4.2, 1.2], steps=80, lr=rates)"""
 
 with tempfile.TemporaryDirectory() as top, course_lab(Path(top)) as address, chromium() as browser:
     write_notebook(Path(top, "course/race.ipynb"), CELL)
@@ -21,6 +21,7 @@ with tempfile.TemporaryDirectory() as top, course_lab(Path(top)) as address, chr
     lab = page.locator(".course-lab")
 
     def snap():
+        page.evaluate("document.activeElement.blur()")
         page.wait_for_timeout(120)
         frames.append(Image.open(io.BytesIO(lab.screenshot())).convert("RGB"))
 
@@ -31,6 +32,6 @@ with tempfile.TemporaryDirectory() as top, course_lab(Path(top)) as address, chr
         lab.locator("canvas").first.click(position=dict(x=90 + 12 * k, y=70 - 2 * k))
         snap()
 
-palette = frames[-1].quantize(128, Image.Quantize.MAXCOVERAGE)
+palette = frames[-1].quantize(255, Image.Quantize.MEDIANCUT)
 first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
 first.save(ROOT / "docs/lab.gif", save_all=True, append_images=rest, duration=110, loop=0)

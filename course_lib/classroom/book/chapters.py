@@ -13,7 +13,19 @@ Files = dict[str, str | bytes]
 REPLAY = "This lab replays recorded runs. In the notebook it has all its controls."
 
 
+def wrappable(text: str) -> str:
+    """Formulas that share a line, set apart so that a phone can put them on several."""
+
+    def pieces(display: re.Match[str]) -> str:
+        parts = (part.strip() for part in re.split(r"(?:\\qquad)+", display[1]))
+        row = " ".join(rf"$\displaystyle {part}$" for part in parts)
+        return f'<div class="formulas">\n\n{row}\n\n</div>'
+
+    return re.sub(r"^\$\$(.*\\qquad.*)\$\$$", pieces, text, flags=re.M)
+
+
 def prose(text: str) -> str:
+    text = wrappable(text)
     return re.sub(r"(\]\([\w./]+)\.ipynb[^)]*\)", r"\1.md)", text)
 
 

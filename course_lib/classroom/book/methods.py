@@ -3,6 +3,7 @@
 import inspect
 
 from course_lib import rules
+from course_lib.classroom.book.chapters import wrappable
 from course_lib.display.style import title_of
 
 # A rule's lecture, step, cost beyond evaluating the loss or its gradient, and weakness.
@@ -27,35 +28,36 @@ METHODS = {
     ),
     "momentum": (
         5,
-        r"v \leftarrow \rho v + g, \quad w \leftarrow w - \eta v",
+        r"v \leftarrow \rho v + g, \qquad w \leftarrow w - \eta v",
         "$d$",
         r"$\eta\lambda > 2 + 2\rho$; it rings if $\rho$ is too high",
     ),
     "nesterov": (
         5,
-        r"v \leftarrow \rho v - \eta \nabla L(w + \rho v), \quad w \leftarrow w + v",
+        r"v \leftarrow \rho v - \eta \nabla L(w + \rho v), \qquad w \leftarrow w + v",
         "$d$",
         "a rate near momentum's limit, since its own is lower",
     ),
     "adagrad": (
         6,
-        r"r \leftarrow r + g^2, \quad w \leftarrow w - \frac{\eta g}{\sqrt r + \varepsilon}",
+        r"r \leftarrow r + g^2, \qquad w \leftarrow w - \frac{\eta g}{\sqrt r + \varepsilon}",
         "$d$",
         "long runs, since its rates only fall",
     ),
     "rmsprop": (
         6,
-        r"r \leftarrow \beta r + (1 - \beta) g^2, \quad "
+        r"r \leftarrow \beta r + (1 - \beta) g^2, \qquad "
         r"w \leftarrow w - \frac{\eta g}{\sqrt r + \varepsilon}",
         "$d$",
         "a constant rate, at which it hops about the minimum",
     ),
     "adam": (
         6,
-        r"\begin{gathered} v \leftarrow \beta_1 v + (1 - \beta_1) g, \quad "
-        r"r \leftarrow \beta_2 r + (1 - \beta_2) g^2 \\ \hat v = \frac{v}{1 - \beta_1^t}, \quad "
-        r"\hat r = \frac{r}{1 - \beta_2^t}, \quad "
-        r"w \leftarrow w - \frac{\eta \hat v}{\sqrt{\hat r} + \varepsilon} \end{gathered}",
+        r"v \leftarrow \beta_1 v + (1 - \beta_1) g, \qquad "
+        r"r \leftarrow \beta_2 r + (1 - \beta_2) g^2, \qquad "
+        r"\hat v = \frac{v}{1 - \beta_1^t}, \qquad "
+        r"\hat r = \frac{r}{1 - \beta_2^t}, \qquad "
+        r"w \leftarrow w - \frac{\eta \hat v}{\sqrt{\hat r} + \varepsilon}",
         "$d$",
         "a rotated valley; rare large gradients",
     ),
@@ -67,7 +69,7 @@ METHODS = {
     ),
     "muon": (
         8,
-        r"W \leftarrow W - \eta\, (U V^\top + c W), \quad U \Sigma V^\top = \text{momentum}",
+        r"W \leftarrow W - \eta\, (U V^\top + c W), \qquad U \Sigma V^\top = \text{momentum}",
         "15 matrix products a layer",
         "weights that are no matrix; small networks, by the clock",
     ),
@@ -80,13 +82,13 @@ METHODS = {
     ),
     "bfgs": (
         7,
-        r"w \leftarrow w - \alpha B g, \quad B \leftarrow V B V^\top + \frac{s s^\top}{s^\top y}",
+        r"w \leftarrow w - \alpha B g, \qquad B \leftarrow V B V^\top + \frac{s s^\top}{s^\top y}",
         "$d^2$ and a line search",
         "many weights; noisy gradients",
     ),
     "lbfgs": (
         7,
-        r"w \leftarrow w - \alpha B g, \quad B g \text{ from the last } m \text{ pairs}",
+        r"w \leftarrow w - \alpha B g, \qquad B g \text{ from the last } m \text{ pairs}",
         "$md$ and a line search",
         "noisy gradients",
     ),
@@ -103,7 +105,7 @@ def summary_page(lectures: list[str]) -> str:
         ]
         parts += [
             f"## {title_of(name)}",
-            f"$${step}$$",
+            wrappable(f"$${step}$$"),
             f"**State:** {', '.join(state) or 'none'}. **Work for a step:** {cost}. "
             f"**Defaults:** {', '.join(defaults) or 'none'}. **Fails with:** {fails}. "
             f"See [lecture {number:02}](notebooks/{lectures[number]}.md).",

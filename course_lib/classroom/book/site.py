@@ -25,7 +25,10 @@ SETTINGS = dict(
     html_title=TITLE,
     html_theme="sphinx_book_theme",
     html_theme_options=dict(
-        use_download_button=False, use_fullscreen_button=False, footer_content_items=[]
+        navbar_persistent=[],
+        use_download_button=False,
+        use_fullscreen_button=False,
+        footer_content_items=[],
     ),
     html_context=dict(default_mode="auto"),
     html_static_path=["static"],
