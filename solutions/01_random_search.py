@@ -6,7 +6,7 @@ from course_lib.classroom.authoring import Mistake, Problem, call, generator, or
 
 
 def bowl(centre, curvatures):
-    return {"": lambda w: float(np.sum(curvatures * (np.asarray(w) - centre) ** 2))}
+    return lambda w: float(np.sum(curvatures * (np.asarray(w) - centre) ** 2))
 
 
 def new_points(f, start):
@@ -23,7 +23,7 @@ def box_cases(rng):
 
 
 def judge_random_search(path, f, w, rng, low, high):
-    tried, loss = new_points(f, w), f.methods[""]
+    tried, loss = new_points(f, w), f.function
     losses = [loss(point) for point in (w, *path)]
     yield "the guesses are drawn from `rng`", rng
     yield "each step tries one new point", tried.shape == path.shape
@@ -89,7 +89,7 @@ def radius_cases(rng):
 
 
 def judge_adaptive_search(path, f, w, rng, grow, shrink):
-    tried, loss, before = new_points(f, w), f.methods[""], np.vstack([w, path[:-1]])
+    tried, loss, before = new_points(f, w), f.function, np.vstack([w, path[:-1]])
     yield "the directions are drawn from `rng`", rng
     yield "each step tries one new point", tried.shape == path.shape
     radii = np.linalg.norm(tried - before, axis=1)
@@ -117,7 +117,7 @@ def budget_cases(rng):
 
 
 def judge_find_minimum(w, f, w0, budget, rng):
-    loss = f.methods[""]
+    loss = f.function
     yield "it returns a point in the shape of `w0`", np.shape(w) == w0.shape
     yield "it finds its point by calling `f`", len(f.calls) > len(w0)
     share = loss(w) / loss(w0)

@@ -98,6 +98,7 @@ def secant_cases(rng):
 
 def curve_cases(rng):
     x = np.linspace(0, 2, 5)
+    dampings = {"with damping": round(rng.uniform(0.5, 2), 2), "with little": 0.01}
     return [
         call(
             about,
@@ -106,7 +107,10 @@ def curve_cases(rng):
             y=rng.uniform(1, 3, 5).round(2),
             damping=damping,
         )
-        for about, damping in [("with damping", round(rng.uniform(0.5, 2), 2)), ("with little", 0.01)]
+        for about, damping in [
+            ("with damping", round(rng.uniform(0.5, 2), 2)),
+            ("with little", 0.01),
+        ]
     ]
 
 

@@ -35,7 +35,7 @@ def schedule_cases(rng):
 
 
 def learning_curves(floors, lags):
-    return {"": lambda i, steps: float(floors[int(i)] + lags[int(i)] / steps)}
+    return lambda i, steps: float(floors[int(i)] + lags[int(i)] / steps)
 
 
 def halving_cases(rng):
@@ -48,7 +48,7 @@ def halving_cases(rng):
 
 
 def judge_halving(winner, loss_after, n, first_steps):
-    asked, loss = [(int(i), int(steps)) for i, steps in loss_after.calls], loss_after.methods[""]
+    asked, loss = [(int(i), int(steps)) for i, steps in loss_after.calls], loss_after.function
     lengths = list(dict.fromkeys(steps for _, steps in asked))
     doubling = [first_steps * 2**k for k in range(max(len(lengths), min(n - 1, 2)))]
     yield "the steps double with each round", lengths == doubling, f"They are {lengths}."
@@ -90,10 +90,11 @@ def scrambled(order, signs):
     def plain(w):
         return (np.asarray(w, float) * flip)[np.argsort(index)]
 
-    return {
-        "": lambda w: model.batch(rows[next(calls)]).grad(plain(w))[index] * flip,
-        "_loss": lambda w: model.loss(plain(w), V, labels),
-    }
+    def gradient(w):
+        return model.batch(rows[next(calls)]).grad(plain(w))[index] * flip
+
+    gradient.loss = lambda w: model.loss(plain(w), V, labels)
+    return gradient
 
 
 def project_cases(rng):
@@ -103,7 +104,7 @@ def project_cases(rng):
 
 def judge_project(w, gradient, w0, budget):
     yield "it returns weights in the shape of `w0`", np.shape(w) == w0.shape
-    loss = gradient.methods["_loss"](w)
+    loss = gradient.function.loss(w)
     note = f"The validation loss is {loss:.4g}."
     yield "the weights are better than zeros", loss < 2.3, note
     yield "the validation loss is at most 0.505", loss <= 0.505, note

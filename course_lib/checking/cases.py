@@ -1,5 +1,6 @@
 """The inputs that an answer is tried on, as plain data, and the live objects made from them."""
 
+import inspect
 from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
@@ -66,40 +67,25 @@ class OverBudget(Exception):
     """An answer called an oracle once too often."""
 
 
-Ask = Callable[[str, list[Any]], Any]
-
-
-class Telephone:
-    """An oracle as an answer holds it: calls go through `ask`, and nothing else can be seen."""
-
-    def __init__(self, ask: Ask, method: str = ""):
-        self._ask, self._method = ask, method
-
-    def __call__(self, *arguments: Any) -> Any:
-        return self._ask(self._method, list(arguments))
-
-    def __getattr__(self, method: str) -> "Telephone":
-        if method.startswith("_"):
-            raise AttributeError(method)
-        return Telephone(self._ask, method)
+Ask = Callable[..., Any]
 
 
 class Counter:
-    """An oracle as the checker holds it: a function for each method, "" being the plain call."""
+    """An oracle as the checker holds it. A judge may read `calls`, and use `function` freely."""
 
-    def __init__(self, methods: dict[str, Callable[..., Any]], budget: int):
-        self.methods, self.budget = methods, budget
-        self.calls: list[list[Any]] = []
+    def __init__(self, function: Callable[..., Any], budget: int):
+        self.function, self.budget = function, budget
+        self.calls: list[tuple[Any, ...]] = []
         self.overdrawn = False
 
-    def __call__(self, method: str, arguments: list[Any]) -> Any:
-        if method not in self.methods or method.startswith("_"):  # those are for the judge
-            raise AttributeError(f"This problem does not offer {method or 'a plain call'}.")
+    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         if len(self.calls) >= self.budget:
             self.overdrawn = True
             raise OverBudget(f"The budget of {self.budget} calls is spent.")
+        if named:
+            arguments = inspect.signature(self.function).bind(*arguments, **named).args
         self.calls.append(deepcopy(arguments))
-        return self.methods[method](*deepcopy(arguments))
+        return self.function(*arguments)
 
 
 def kind_of(value: Any) -> str:
@@ -117,7 +103,7 @@ def make(value: Any, ask: Ask | None = None) -> Any:
             return np.random.default_rng(value["seed"])
         case "oracle":
             assert ask is not None
-            return Telephone(ask)
+            return lambda *arguments, **named: ask(*arguments, **named)  # and nothing else of it
     if isinstance(value, list):  # JSON has no tuples, and a list within a list is one
         return [tuple(map(deepcopy, v)) if isinstance(v, list) else deepcopy(v) for v in value]
     return deepcopy(value)

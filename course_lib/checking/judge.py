@@ -30,8 +30,8 @@ def outcomes(recording: Recording, observer: Observer) -> list[Observation]:
         counter, arguments = None, dict(case["arguments"])
         for name, value in arguments.items():
             if kind_of(value) == "oracle":
-                methods = recording.own("oracle")(**value["settings"])
-                arguments[name] = counter = Counter(methods, value["budget"])
+                function = recording.own("oracle")(**value["settings"])
+                arguments[name] = counter = Counter(function, value["budget"])
         seen = observer(case, counter)
         if counter and counter.overdrawn:
             seen = dict(result=None, fault="budget", text=f"The budget is {counter.budget} calls.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter
@@ -45,11 +45,22 @@ def draw(panels: Sequence[Panel], columns: int) -> tuple[bytes, int]:
                 _relief(ax, panel)
         _legend(page, panels)
         canvas.draw()
-    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    # A palette makes the file a third of the size, which keeps a lecture under 1 MB.
-    small = picture.quantize(160, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
-    small.save(stream := BytesIO(), "png")
-    return stream.getvalue(), round(width * CSS_DPI)
+    colors = {_color(mark) for panel in panels for mark in panel.marks} | {DARK}
+    return _small_png(np.asarray(canvas.buffer_rgba())[..., :3], colors), round(width * CSS_DPI)
+
+
+def _small_png(pixels: Any, colors: set[str]) -> bytes:
+    """A palette makes the file a third of the size, which keeps a lecture under 1 MB.
+
+    It favours common colours, so a stripe of each mark's is added while it is chosen.
+    """
+    height, width, _ = pixels.shape
+    tints = np.linspace(1, 0.2, 5).repeat(-(-width // 5))[:width, None]
+    stripes = [255 - tints * (255 - 255 * np.array(to_rgb(color))) for color in sorted(colors)]
+    picture = Image.fromarray(np.vstack([pixels, np.repeat(stripes, 30, axis=0).astype(np.uint8)]))
+    small = picture.quantize(180, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
+    small.crop((0, 0, width, height)).save(stream := BytesIO(), "png")
+    return stream.getvalue()
 
 
 def _height(panel: Panel, width: float) -> float:

@@ -320,7 +320,7 @@ def warm_stable_decay(t, peak, steps, warm_up, decay):
 def successive_halving(loss_after, n, first_steps):
     alive = np.arange(n)
     for k in range(math.ceil(math.log2(n))):
-        losses = [loss_after(i, first_steps * 2**k) for i in alive]
+        losses = [loss_after(i, steps=first_steps * 2**k) for i in alive]
         alive = alive[np.argsort(losses)[: math.ceil(len(alive) / 2)]]
     return alive[0]
 

@@ -1,5 +1,7 @@
+import inspect
 import json
 import re
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -8,8 +10,12 @@ import course_lib
 from course_lib.checking.judge import examine
 from course_lib.checking.recordings import find
 from course_lib.classroom.authoring.build import exercise, outdated, products, stub
+from course_lib.classroom.authoring.exams import exam_of
 from course_lib.classroom.authoring.recorder import edited
 from course_lib.classroom.authoring.sources import SOLUTION, text_of
+from course_lib.classroom.notebooks import Cell
+from course_lib.classroom.running.processes import Launcher, why_no_isolation
+from course_lib.classroom.running.scoring import score
 from course_lib.locations import ROOT
 from tests.exercises import other_answers
 from tests.exercises.sets import TASKS, answer, each_problem, each_set, fresh
@@ -91,3 +97,11 @@ def test_students_get_no_line_of_a_solution(source):
         for line in map(str.strip, SOLUTION.search(task.source)[2].splitlines()):
             if len(line) > 24 and line not in stubs:
                 assert line not in handed_out and json.dumps(line)[1:-1] not in handed_out
+
+
+@each_set
+def test_the_other_answers_earn_full_marks_in_the_graders_process(source):
+    exam, cells = exam_of(source), [Cell("code", inspect.getsource(other_answers))]
+    with closing(Launcher("none" if why_no_isolation() else "landlock", [])) as launcher:
+        scores = score(exam, cells, launcher)
+    assert {name: s["feedback"] for name, s in scores.items() if not s["points"]} == {}

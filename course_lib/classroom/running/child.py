@@ -55,8 +55,8 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
         replies.write(dumps(message).encode() + b"\n")
         replies.flush()
 
-    def ask(method: str, arguments: list[Any]) -> Any:
-        send(ask=method, arguments=plain(arguments))
+    def ask(*arguments: Any, **named: Any) -> Any:
+        send(ask=plain(arguments), named=plain(named))
         if "error" in (reply := loads(requests.readline())):
             raise RuntimeError(reply["error"])
         return reply["value"]

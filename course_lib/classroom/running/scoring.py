@@ -120,7 +120,7 @@ class Student:
         while "ask" in (reply := session.receive()):
             try:
                 assert ask is not None
-                session.send(value=ask(reply["ask"], reply["arguments"]))
+                session.send(value=ask(*reply["ask"], **reply["named"]))
             except Exception as error:
                 session.send(error=str(error))
         seen = reply["seen"]
