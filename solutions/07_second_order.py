@@ -107,10 +107,7 @@ def curve_cases(rng):
             y=rng.uniform(1, 3, 5).round(2),
             damping=damping,
         )
-        for about, damping in [
-            ("with damping", round(rng.uniform(0.5, 2), 2)),
-            ("with little", 0.01),
-        ]
+        for about, damping in dampings.items()
     ]
 
 
