@@ -15,12 +15,12 @@ LARGEST_HESSIAN = 10_000  # weights; the matrix then takes 800 MB
 def numerical_gradient(f: Function, w: ArrayLike, h: float = 1e-5) -> Array:
     """Centred differences, (f(w + h eᵢ) − f(w − h eᵢ)) / 2h, in the shape of w."""
     w = np.array(w, dtype=float)  # an integer cannot be nudged by h
-    g = np.zeros_like(w)
-    for i in np.ndindex(w.shape):
-        nudge = np.zeros_like(w)
-        nudge[i] = h
-        g[i] = np.squeeze(f(w + nudge) - f(w - nudge)) / (2 * h)
-    return g
+    g = []
+    for i in range(w.size):
+        nudge = np.zeros(w.shape)
+        nudge.flat[i] = h
+        g.append((f(w + nudge) - f(w - nudge)) / (2 * h))
+    return np.array(g, dtype=float).reshape(w.shape)
 
 
 def refuse_huge_matrix(d: int) -> None:

@@ -30,22 +30,22 @@ class Objective:
         self._value, self._grad, self._hess = value, grad, hess
 
     def __call__(self, w: Array) -> Any:
-        return _evaluate(self._value, w, (), "value").item()
+        value = self._value(np.array(w, dtype=float))  # a copy, which the function may change
+        return value if isinstance(value, float) else _shaped(value, (), "value").item()
 
     def grad(self, w: Array) -> Array:
         if self._grad is None:
             return numerical_gradient(self, w)
-        return _evaluate(self._grad, w, np.shape(w), "gradient")
+        return _shaped(self._grad(np.array(w, dtype=float)), np.shape(w), "gradient")
 
     def hess(self, w: Array) -> Array:
         if self._hess is None:
             return numerical_hessian(self.grad, w)
-        return _evaluate(self._hess, w, (np.size(w), np.size(w)), "Hessian")
+        return _shaped(self._hess(np.array(w, dtype=float)), (np.size(w),) * 2, "Hessian")
 
 
-def _evaluate(function: Function, w: Array, shape: tuple[int, ...], what: str) -> Array:
-    """Call a learner's function on a copy of w, and hold it to the shape that it should return."""
-    returned = function(np.array(w, dtype=float))
+def _shaped(returned: Any, shape: tuple[int, ...], what: str) -> Array:
+    """What a learner's function returned, held to the shape that it should have."""
     if returned is None:
         raise TypeError(f"Your function for the {what} returned None. End it with `return`.")
     answer = np.array(returned, dtype=float)

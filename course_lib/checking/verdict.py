@@ -20,6 +20,15 @@ FAULTS = {
     "changed": "The result is right, but it changes an array that it was given. Work on a copy.",
 }
 
+# Words in numpy's errors that beginners meet, and what usually lies behind them.
+TIPS = {
+    "bitwise_xor": "In Python a power is written `**`, and not `^`.",
+    "truth value of an array": "`if`, `max` and `min` want one number. Try np.where or np.maximum.",
+    "converted to Python scalars": "`math` and `float` take one number. Use numpy's functions.",
+    "enough dimensions": "`@` refuses a plain number, such as a state's starting 0.0.",
+    "Cannot cast ufunc": "`+=` cannot put decimals into an integer array.",
+}
+
 
 @dataclass
 class Verdict:
@@ -77,7 +86,8 @@ def describe(
             said = f"It raises {seen.get('error') or 'an error'}"
             said += f" in the line `{seen['line']}`." if seen.get("line") else "."
         verdict.finding = f"{verdict.finding} {said}".strip()
-    extras = [("detail", seen.get("text")), ("printed", seen.get("printed"))]
+    tip = next((tip for words, tip in TIPS.items() if words in seen.get("text", "")), "")
+    extras = [("detail", seen.get("text")), ("tip", tip), ("printed", seen.get("printed"))]
     verdict.details += [(name, text.rstrip()) for name, text in extras if text]
 
 

@@ -74,7 +74,7 @@ def own_code():
         grid = dict(lr=np.geomspace(1e-4, 1e-2, side), rho=np.linspace(0, 0.9, side))
         seconds, _ = timed(lambda grid=grid: sweep(momentum, own, [-1, 1], 200, grid), 1)
         yield Row(
-            f"a {side} × {side} `sweep` of one's own function", seconds, note="no gradient given"
+            f"`sweep` of one's own function, {side} × {side}", seconds, note="no gradient given"
         )
     for steps in (200, 2000):
         lab = explore([gd, momentum, adam], own, [-1, 1], steps, lr=1e-3)

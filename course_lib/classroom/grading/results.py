@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from hashlib import sha256
 from pathlib import Path
 from queue import SimpleQueue
+from threading import RLock
 from typing import Any
 
 from tqdm import tqdm
@@ -123,4 +124,5 @@ def grade_all(
         pool = ThreadPoolExecutor(workers)
         stack.callback(pool.shutdown, cancel_futures=True)
         done = pool.map(grade, hand_ins)
+        tqdm.set_lock(RLock())  # its own lock would start a helper process
         return list(tqdm(done, "Grading", len(hand_ins), leave=False, unit="hand-in", disable=None))
