@@ -10,7 +10,15 @@ from typing import Any
 from course_lib.checking.plain import dumps, loads, same
 from course_lib.checking.recordings import CHECKS
 from course_lib.classroom.authoring.recorder import edited, planted_edits, record
-from course_lib.classroom.authoring.sources import SOLUTION, Source, Task, read, text_of
+from course_lib.classroom.authoring.sources import (
+    SOLUTION,
+    Source,
+    Task,
+    read,
+    solution_only,
+    text_of,
+    without_markers,
+)
 from course_lib.classroom.files import save
 from course_lib.errors import CourseError
 from course_lib.locations import ROOT
@@ -22,7 +30,7 @@ def stub(task: Task) -> str:
     if task.problem is None:
         return SOLUTION.sub(PLACEHOLDER, task.source)
     if task.problem.planted:
-        return SOLUTION.sub(lambda m: m[2].rstrip(), edited(task, *planted_edits(task.problem)))
+        return without_markers(edited(task, *planted_edits(task.problem)))
     return SOLUTION.sub(r"\1# Your code here\n\1raise NotImplementedError", task.source)
 
 
@@ -30,7 +38,7 @@ def exercise(source: Source) -> dict[str, Any]:
     """The notebook with stubs for solutions, no outputs, and no cell that is tagged `solution`."""
     stubs, cells = {task.cell: stub(task) for task in source.tasks}, []
     for index, cell in enumerate(deepcopy(source.notebook["cells"])):
-        if "solution" not in cell["metadata"].get("tags", ()):
+        if not solution_only(cell):
             cell["source"] = stubs.get(index, text_of(cell)).splitlines(keepends=True)
             if cell["cell_type"] == "code":
                 cell |= dict(outputs=[], execution_count=None)
@@ -56,7 +64,6 @@ def contents(source: Source) -> dict[str, Any]:
         name=source.path.stem,
         fingerprint=fingerprint(blank),
         problems={task.name: stub(task) for task in source.tasks if task.problem},
-        written={task.name: task.points for task in source.tasks if not task.problem},
     )
 
 

@@ -50,6 +50,14 @@ def text_of(cell: dict[str, Any]) -> str:
     return "".join(cell["source"])
 
 
+def solution_only(cell: dict[str, Any]) -> bool:
+    return "solution" in cell["metadata"].get("tags", ())
+
+
+def without_markers(text: str) -> str:
+    return SOLUTION.sub(lambda match: match[2].rstrip(), text)
+
+
 def solution_paths(root: Path | None = None) -> list[Path]:
     root = root or nearest("solutions/[0-9][0-9]_*.py")
     if not (paths := sorted(root.glob("solutions/[0-9][0-9]_*.ipynb"))):

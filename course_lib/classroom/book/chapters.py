@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from course_lib.classroom.authoring.build import stub
-from course_lib.classroom.authoring.sources import SOLUTION, Source, text_of
+from course_lib.classroom.authoring.sources import Source, solution_only, text_of, without_markers
 from course_lib.classroom.book.recorded_labs import labs_of, record
 
 Files = dict[str, str | bytes]
@@ -85,11 +85,11 @@ def exercises(source: Source) -> Files:
     for index, cell in enumerate(source.notebook["cells"]):
         text = text_of(cell)
         if task := tasks.get(index):
-            bare = SOLUTION.sub(lambda match: match[2].rstrip(), text)
+            bare = without_markers(text)
             solution = fenced(bare) if task.problem else bare.split("\n", 1)[1]
             parts += [fenced(stub(task)) if task.problem else "", folded("Solution", solution)]
             place = len(parts) - 1
-        elif "solution" in cell["metadata"].get("tags", ()):
+        elif solution_only(cell):
             solution += "\n\n" + (prose(text) if cell["cell_type"] == "markdown" else fenced(text))
             parts[place] = folded("Solution", solution)
         elif cell["cell_type"] == "markdown":

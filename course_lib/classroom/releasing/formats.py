@@ -5,7 +5,7 @@ from typing import Any
 
 from course_lib.classroom.authoring.build import exercise, notebook_text
 from course_lib.classroom.authoring.exams import exam_of
-from course_lib.classroom.authoring.sources import Source, read_set, text_of
+from course_lib.classroom.authoring.sources import Source, read_set, solution_only, text_of
 from course_lib.classroom.files import save
 from course_lib.classroom.releasing.bundle import (
     bundle,
@@ -48,11 +48,7 @@ def nbgrader_source(source: Source) -> bytes:
         return dict(nbgrader=dict(schema_version=3, grade_id=id) | kind | graded)
 
     notebook, cells = exercise(source), []
-    kept = [
-        i
-        for i, c in enumerate(source.notebook["cells"])
-        if "solution" not in c["metadata"].get("tags", ())
-    ]
+    kept = [i for i, c in enumerate(source.notebook["cells"]) if not solution_only(c)]
     tasks = {task.cell: task for task in source.tasks}
     for index, cell in zip(kept, notebook["cells"], strict=True):
         cells.append(cell)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.checking.cases import Ask, Case
+from course_lib.checking.cases import Ask, Case, kind_of
 from course_lib.checking.feedback import borrowing
 from course_lib.checking.judge import judge, outcomes
 from course_lib.checking.observe import Observation
@@ -31,7 +31,7 @@ def score(exam: Exam, cells: list[Cell], launcher: Launcher) -> dict[str, Score]
         return {recording.name: student.score(recording) for recording in exam.recordings}
 
 
-def _lost(feedback: str, **more: Any) -> Score:
+def _scored(feedback: str, **more: Any) -> Score:
     return dict(points=0, attempted=True, mistake=None, feedback=feedback, look=False) | more
 
 
@@ -53,7 +53,7 @@ class Student:
                 self.stack.close()
                 self.session = None
                 if not isinstance(self.running, int) or len(self.skip) == MOST_SKIPS:
-                    return _lost(str(stop), look=True)
+                    return _scored(str(stop), look=True)
                 self.skip.append(self.running)
 
     def _session(self) -> Session:
@@ -78,9 +78,9 @@ class Student:
         session.send(define=recording.name, plan=plan, skip=self.skip)
         while "running" in (reply := session.receive()):
             self.running = reply["running"]
-        self.running = None
+        self.running, plans = None, reply.get("plans")
         if not reply.get("defined"):
-            return self._undefined(reply), reply.get("plans")
+            return self._undefined(reply), plans
         session.start_clock()
         try:
             with np.errstate(all="ignore"):
@@ -89,22 +89,20 @@ class Student:
             raise Stopped("It returns something that the grader cannot read.") from None
         if verdict.borrowed:
             known = verdict.borrowed if self._typed(verdict.borrowed) else "optimizer"
-            return _lost(borrowing(known), look=True), reply.get("plans")
+            return _scored(borrowing(known), look=True), plans
         about = dict(attempted=verdict.attempted, mistake=verdict.mistake)
-        return _lost(verdict.summary, points=recording.points * verdict.passed, **about), reply.get(
-            "plans"
-        )
+        return _scored(verdict.summary, points=recording.points * verdict.passed, **about), plans
 
     def _undefined(self, reply: dict[str, Any]) -> Score:
         if reply.get("broken") is not None:
             line = self._typed(reply["broken"])
-            return _lost("It has a syntax error" + (f" at the line `{line}`." if line else "."))
+            return _scored("It has a syntax error" + (f" at the line `{line}`." if line else "."))
         if reply.get("plans"):
             error = _builtin(reply.get("error"))
-            return _lost(
+            return _scored(
                 f"It could not be defined as a function{error and f': {error}'}.", look=True
             )
-        return _lost(FAULTS["blank"], attempted=False)
+        return _scored(FAULTS["blank"], attempted=False)
 
     def _typed(self, text: Any) -> str:
         """The text if the student typed it. Anything else could carry a hidden case out."""
@@ -114,7 +112,7 @@ class Student:
     def _observe(self, session: Session, case: Case, ask: Ask | None) -> Observation:
         arguments = dict(case["arguments"])
         for name, value in arguments.items():
-            if isinstance(value, dict) and "settings" in value:  # an oracle's secrets stay here
+            if kind_of(value) == "oracle":  # its settings stay here
                 arguments[name] = {"$make": "oracle"}
         session.send(case=dict(steps=case["steps"], arguments=arguments))
         while "ask" in (reply := session.receive()):
