@@ -13,7 +13,9 @@ dependencies:
   - jupyterlab>=4.2
   - latex2mathml>=3.77
   - matplotlib-base>=3.9
+  - nbformat>=5.9
   - numpy>=2.0
+  - openpyxl>=3.1
   - pillow>=10.1
   - pooch>=1.8
   - psutil>=5.9
@@ -21,7 +23,9 @@ dependencies:
   - traitlets>=5.9
   # For the tests
   - hypothesis>=6.100
+  - import-linter>=2.1
   - nbval>=0.11
+  - pandas>=2.2
   - pytest>=8.2
   - pytest-xdist>=3.6
   - pyyaml>=6

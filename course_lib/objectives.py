@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from course_lib.broadcasting import elementwise
+from course_lib.engine.broadcasting import elementwise
 from course_lib.gradients import Array, Function, numerical_gradient, numerical_hessian
 
 View = tuple[tuple[float, float], tuple[float, float]]

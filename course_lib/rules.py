@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from course_lib.broadcasting import elementwise
+from course_lib.engine.broadcasting import elementwise
 from course_lib.gradients import Array, refuse_huge_matrix
 from course_lib.line_search import wolfe
 from course_lib.models import split

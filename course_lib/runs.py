@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.broadcasting import broadcasts, values_at
+from course_lib.engine.broadcasting import broadcasts, values_at
+from course_lib.engine.probe import Evaluations, Probe, Probed, Tally
+from course_lib.engine.stepping import Rule, Stepper, starting_point, whole_number
 from course_lib.gradients import Array
 from course_lib.models import batches
 from course_lib.objectives import as_objective
-from course_lib.probe import Evaluations, Probe, Probed, Tally
-from course_lib.stepping import Rule, Stepper, starting_point, whole_number
 
 OPTIONS = ("seed", "tol", "batch_size", "sampling", "every", "record_state")
 SAMPLINGS = ("reshuffle", "replacement", "in order")

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.broadcasting import broadcasts
+from course_lib.engine.broadcasting import broadcasts
+from course_lib.engine.stepping import Rule, Stepper, name_of, starting_point, whole_number
 from course_lib.gradients import Array
 from course_lib.objectives import as_objective
 from course_lib.runs import OPTIONS, blew_up, escape_limit, run, with_progress
-from course_lib.stepping import Rule, Stepper, name_of, starting_point, whole_number
 
 
 @dataclass

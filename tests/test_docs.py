@@ -9,8 +9,8 @@ import sys
 from numpy.random import default_rng
 
 import course_lib
-from course_lib.cli import main
 from course_lib.locations import ROOT
+from course_tools.cli import main
 from tests.classroom.making import FULL, code, grade, rows, worked, write
 
 

@@ -10,8 +10,8 @@ import tomllib
 import pytest
 import yaml
 
-from course_lib.classroom.authoring.sources import text_of
 from course_lib.locations import PACKAGE, ROOT
+from course_tools.authoring.sources import text_of
 
 LAYERS = {"__main__": 4, "cli": 3, "classroom": 2, "checking": 1, "display": 1}
 NOTEBOOKS = [

@@ -14,8 +14,8 @@ import numpy as np
 
 from course_lib.checking.cases import Ask, Case, make
 from course_lib.checking.plain import finite, plain, same
+from course_lib.engine.stepping import Stepper
 from course_lib.errors import own_line
-from course_lib.stepping import Stepper
 
 # result: plain data, or a rule's path as far as it got. fault: "" or a key of verdict.FAULTS.
 # Where they apply: error, line and text; changed, the arguments altered; borrowed; printed;

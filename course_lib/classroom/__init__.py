@@ -1,1 +1,1 @@
-"""What the `course` command does: copy, build, release, grade, and the book."""
+"""The words that problems are written in. The `course` command is in course_tools."""

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 
-from course_lib.broadcasting import values_at
 from course_lib.display.panel import Panel, Range
 from course_lib.display.style import INK, MUTED
+from course_lib.engine.broadcasting import values_at
 from course_lib.gradients import Array
 from course_lib.objectives import View, as_objective
 from course_lib.runs import Result

@@ -38,7 +38,7 @@ def commands(top):
     seconds, peaks = measured(sys.executable, "-c", "import course_lib")
     yield Row("`import course_lib`", seconds, note=f"{peaks[0]} MB")
     for line in [*lines, f"release 06 --out {top}/r", f"book --out {top}/b"]:
-        seconds, peaks = measured(sys.executable, "-m", "course_lib", *line.split())
+        seconds, peaks = measured(sys.executable, "-m", "course_tools", *line.split())
         yield Row(f"`course {line.replace(top, '…')}`", seconds, note=f"{max(peaks)} MB")
 
 

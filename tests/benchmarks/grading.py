@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from course_lib.classroom.authoring.sources import text_of
+from course_tools.authoring.sources import text_of
 from tests.benchmarks.table import Row, timed
 from tests.classroom.making import ANSWERS, SET, arguments, worked, write
 from tests.classroom.making import rows as read_rows
@@ -53,7 +53,7 @@ def measured(*command):
 
 def ours(top, notebooks):
     source = write(top / "in", {f"{student}.ipynb": n for student, n in notebooks.items()})
-    seconds, peaks = measured(sys.executable, "-m", "course_lib", *arguments(source, top / "out"))
+    seconds, peaks = measured(sys.executable, "-m", "course_tools", *arguments(source, top / "out"))
     scores = {row["student"]: float(row["score"]) for row in read_rows(top / "out/grades.csv")}
     shutil.rmtree(source), shutil.rmtree(top / "out")
     return seconds, scores, "{} MB in the grader, {} MB a worker".format(*peaks)

@@ -61,7 +61,7 @@ def course_lab(top):
     options = ["--no-browser", "--allow-root", "--ip", "127.0.0.1", "--port", str(port)]
     options += ["--IdentityProvider.token=test", "--LabApp.expose_app_in_browser=True"]
     options += ["--LabApp.extension_manager=readonly"]
-    command = [sys.executable, "-m", "course_lib", "lab", top / "course", *options]
+    command = [sys.executable, "-m", "course_tools", "lab", top / "course", *options]
     environment = os.environ | {name: str(top / folder) for name, folder in folders.items()}
     with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server:
         try:

@@ -4,8 +4,8 @@ from urllib.parse import unquote
 import pytest
 from playwright.sync_api import expect
 
-from course_lib.classroom.book import site
-from course_lib.cli import main
+from course_tools.book import site
+from course_tools.cli import main
 from tests.browser.jupyter import watched_page
 
 

@@ -7,9 +7,9 @@ import zipfile
 
 import pytest
 
-from course_lib.classroom.authoring.sources import read_set, text_of
-from course_lib.cli import main
 from course_lib.locations import ROOT
+from course_tools.authoring.sources import read_set, text_of
+from course_tools.cli import main
 
 SET = read_set("06", ROOT)
 ANSWERS = {task.name: task.source for task in SET.tasks if task.problem}

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from course_lib.cli import main
 from course_lib.locations import ROOT
+from course_tools.cli import main
 from tests.classroom.making import code
 
 NAME = "05_momentum"

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course_lib.classroom.authoring.build import contents
-from course_lib.classroom.exam import Exam
-from course_lib.classroom.grading.formulas import with_formulas
-from course_lib.classroom.notebooks import cells_of
 from course_lib.locations import ROOT
+from course_tools.authoring.build import contents
+from course_tools.catalog.exam import Exam
+from course_tools.grading.formulas import with_formulas
+from course_tools.intake.notebooks import cells_of
 from tests.classroom.making import (
     ADAM,
     ANSWERS,

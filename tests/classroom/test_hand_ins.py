@@ -3,11 +3,11 @@ import zipfile
 
 import pytest
 
-from course_lib.classroom import uploads
-from course_lib.classroom.exam import Exam
-from course_lib.classroom.hand_ins import hand_ins
-from course_lib.classroom.notebooks import Unreadable
 from course_lib.errors import CourseError
+from course_tools.catalog.exam import Exam
+from course_tools.intake import uploads
+from course_tools.intake.hand_ins import hand_ins
+from course_tools.intake.notebooks import Unreadable
 from tests.classroom.making import ANSWERS, BLANK, as_bytes, worked, write
 
 EXAM = Exam("06_adaptive", [], ANSWERS)
@@ -119,7 +119,7 @@ def test_whose_file_counts(tmp_path, layout):
 
 
 def test_a_later_blank_does_not_hide_the_work(tmp_path):
-    from course_lib.classroom.authoring.build import contents
+    from course_tools.authoring.build import contents
     from tests.classroom.making import SET
 
     exam = Exam("06_adaptive", [], contents(SET)["problems"])

@@ -8,8 +8,8 @@ import sys
 import psutil
 import pytest
 
-from course_lib.classroom.grading import command
-from course_lib.cli import main
+from course_tools.cli import main
+from course_tools.grading import command
 from tests.classroom.making import ADAM, FULL, SET, adam_with, grade, linux_only, worked, write
 
 IMPORTS = "import ctypes, fcntl, os, signal, socket, subprocess, threading, time"

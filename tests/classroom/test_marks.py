@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from course_lib.cli import main
+from course_tools.cli import main
 from tests.classroom.making import (
     ADAM,
     FULL,
@@ -116,7 +116,7 @@ def test_killed_in_mid_run(folders, tmp_path):
     type_into(out / "marks.csv", "kim", mark="4", comment="good")
     slow = worked("import time", adam=adam_with("time.sleep(0.003)"))
     write(source, {f"park_{20 + k}_{910 + k}_a.ipynb": slow for k in range(8)})
-    with subprocess.Popen([sys.executable, "-m", "course_lib", *arguments(source, out)]) as run:
+    with subprocess.Popen([sys.executable, "-m", "course_tools", *arguments(source, out)]) as run:
         while len(list(out.glob("results/*.json"))) < 5:
             assert run.poll() is None
             time.sleep(0.01)

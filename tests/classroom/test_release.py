@@ -7,10 +7,10 @@ import zipfile
 
 import pytest
 
-from course_lib.classroom import hosted
-from course_lib.classroom.authoring.sources import SOLUTION, read, solution_paths, text_of
-from course_lib.cli import main
 from course_lib.locations import ROOT
+from course_tools import hosted
+from course_tools.authoring.sources import SOLUTION, read, solution_paths, text_of
+from course_tools.cli import main
 from tests.classroom.making import ADAM, FULL, SET, adam_with, linux_only, worked, write
 
 
@@ -42,8 +42,8 @@ def test_a_bundle_holds_no_secret_and_works_alone(tmp_path):
         return (done.stdout + done.stderr).decode()
 
     write(tmp_path / "06_adaptive", {"exercises/06_adaptive.ipynb": worked(adam="")})
-    assert f"In all: {FULL - ADAM} / {FULL}" in python("-m", "course_lib", "check", ".")
-    assert "for instructors" in python("-m", "course_lib", "build")
+    assert f"In all: {FULL - ADAM} / {FULL}" in python("-m", "course_tools", "check", ".")
+    assert "for instructors" in python("-m", "course_tools", "build")
 
 
 @linux_only

@@ -8,7 +8,7 @@ import pytest
 
 from course_lib.checking.plain import dumps
 from course_lib.checking.recordings import find
-from course_lib.classroom.authoring.sources import text_of
+from course_tools.authoring.sources import text_of
 from tests.classroom.making import (
     ADAM,
     ANSWERS,

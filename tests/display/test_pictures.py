@@ -9,7 +9,6 @@ from PIL import Image
 
 import course_lib
 from course_lib import Objective, Quadratic, Rosenbrock, adam, explore, gd, momentum, run, sweep
-from course_lib.classroom.book.recorded_labs import labs_of
 from course_lib.display import (
     figure,
     landscape,
@@ -20,6 +19,7 @@ from course_lib.display import (
     table,
 )
 from course_lib.locations import ROOT
+from course_tools.book.recorded_labs import labs_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 

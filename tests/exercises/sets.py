@@ -4,9 +4,9 @@ from functools import cache
 
 import pytest
 
-from course_lib.classroom.authoring.recorder import define, record
-from course_lib.classroom.authoring.sources import read, solution_paths
 from course_lib.locations import ROOT
+from course_tools.authoring.recorder import define, record
+from course_tools.authoring.sources import read, solution_paths
 
 SOURCES = [read(path) for path in solution_paths(ROOT)]
 TASKS = {task.name: (s, task) for s in SOURCES for task in s.tasks if task.problem}

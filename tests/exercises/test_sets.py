@@ -9,14 +9,14 @@ import pytest
 import course_lib
 from course_lib.checking.judge import examine
 from course_lib.checking.recordings import find
-from course_lib.classroom.authoring.build import exercise, outdated, products, stub
-from course_lib.classroom.authoring.exams import exam_of
-from course_lib.classroom.authoring.recorder import edited
-from course_lib.classroom.authoring.sources import SOLUTION, text_of
-from course_lib.classroom.notebooks import Cell
-from course_lib.classroom.running.processes import Launcher, why_no_isolation
-from course_lib.classroom.running.scoring import score
 from course_lib.locations import ROOT
+from course_tools.authoring.build import exercise, outdated, products, stub
+from course_tools.authoring.exams import exam_of
+from course_tools.authoring.recorder import edited
+from course_tools.authoring.sources import SOLUTION, text_of
+from course_tools.intake.notebooks import Cell
+from course_tools.running.processes import Launcher, why_no_isolation
+from course_tools.running.scoring import score
 from tests.exercises import other_answers
 from tests.exercises.sets import TASKS, answer, each_problem, each_set, fresh
 

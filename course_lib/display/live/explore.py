@@ -15,10 +15,10 @@ from course_lib.display.live.lab import Lab
 from course_lib.display.live.state import Watcher, draw_state
 from course_lib.display.panel import Panel
 from course_lib.display.style import title_of
+from course_lib.engine.stepping import Rule, Stepper, name_of, starting_point, whole_number
 from course_lib.errors import explain
 from course_lib.objectives import View, as_objective
 from course_lib.runs import OPTIONS, run
-from course_lib.stepping import Rule, Stepper, name_of, starting_point, whole_number
 
 MOST_STEPS = 20_000
 DECAYS = [*np.arange(0, 0.9, 0.05), *np.arange(0.9, 0.99, 0.01), 0.99, 0.995, 0.999, 0.9999]

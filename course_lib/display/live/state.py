@@ -7,8 +7,8 @@ import numpy as np
 
 from course_lib.display.panel import Panel
 from course_lib.display.style import INK, MUTED, WARNING
+from course_lib.engine.stepping import Rule
 from course_lib.gradients import Array
-from course_lib.stepping import Rule
 
 
 class Watcher:

@@ -1,0 +1,1 @@
+"""What makes `run` and `sweep` forgiving: arguments, counting and recording."""

@@ -1,0 +1,1 @@
+"""The `course` command: copy, check, build, release, grade, and the book."""

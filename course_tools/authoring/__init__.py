@@ -1,0 +1,1 @@
+"""`course build`: from solutions/ to exercises/ and their recorded checks."""

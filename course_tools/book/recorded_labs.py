@@ -1,0 +1,77 @@
+"""Run a lecture's labs ahead of time, so that the book can replay them with no kernel."""
+
+import ast
+import json
+from base64 import b64encode
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from course_lib.display.live.lab import Lab
+from course_tools.authoring.sources import text_of
+
+MOST_SCENES, MOST_STOPS = 64, 21
+
+
+def labs_of(notebook: dict[str, Any]) -> Iterator[tuple[str, Lab]]:
+    """(cell id, lab). Only the first code cell and those tagged `lab` are run."""
+    namespace: dict[str, Any] = {}
+    code = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    for cell in code[:1] + [cell for cell in code if "lab" in cell["metadata"].get("tags", ())]:
+        *body, last = ast.parse(text_of(cell)).body
+        shown = last.value if isinstance(last, ast.Expr) else None
+        exec(compile(ast.Module(body + [last] * (not shown), []), "<lab>", "exec"), namespace)
+        value = shown and eval(compile(ast.Expression(shown), "<lab>", "eval"), namespace)
+        if isinstance(value, Lab):
+            yield cell["id"], value
+
+
+def stops(lab: Lab) -> dict[str, list[Any]]:
+    """The values to record: of each menu, and of the first control as many as then fit."""
+    main, control = next(iter(lab.controls.items()))
+    menus = {n: c.options for n, c in lab.controls.items() if c.kind == "choice" and n != "state"}
+    if control.kind == "point":
+        panel = next(panel for panel in lab.panels if panel.handle == main)
+        axes = (np.linspace(*panel.limits(axis), 17)[1::2] for axis in "xy")
+        return {main: [control.value, *map(np.array, product(*axes))]}
+    if main in menus:
+        return menus
+    count = min(MOST_STOPS, MOST_SCENES // prod(map(len, menus.values())))
+    stride = -(-len(control.options) // count)
+    return {main: control.options[control.position(control.value) % stride :: stride]} | menus
+
+
+def record(lab: Lab) -> str:
+    """As JSON: the controls that work, and a scene for each combination of their positions."""
+    values, controls = stops(lab), []
+    for described in lab.form["controls"]:
+        if (name := described["name"]) in values:
+            own = lab.controls[name]
+            kept = [] if own.kind == "point" else [own.position(value) for value in values[name]]
+            controls.append(described | dict(options=[described["options"][k] for k in kept]))
+    opening = {name: lab.controls[name].value for name in values}
+    backdrops: dict[str, int] = {}
+    scenes: list[dict[str, Any]] = []
+    first = 0
+    for chosen in product(*(enumerate(options) for options in values.values())):
+        setting = dict(zip(values, (value for _, value in chosen), strict=True))
+        lab.set(**setting)
+        first = len(scenes) if all(np.all(setting[n] == opening[n]) for n in values) else first
+        positions = {
+            name: value.tolist() if isinstance(value, np.ndarray) else index
+            for name, (index, value) in zip(values, chosen, strict=True)
+        }
+        panels = [
+            p | dict(handle=p["handle"] * (p["handle"] in values)) for p in lab.scene["panels"]
+        ]
+        backdrop = backdrops.setdefault(_as_json(lab.backdrop), len(backdrops))
+        scenes.append(lab.scene | dict(panels=panels, positions=positions, backdrop=backdrop))
+    form = lab.form | dict(controls=controls)
+    return _as_json(dict(form=form, first=first, scenes=scenes, backdrops=list(backdrops)))
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, default=lambda data: b64encode(data).decode(), separators=(",", ":"))

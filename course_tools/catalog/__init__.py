@@ -1,0 +1,1 @@
+"""Where a course's sets are, and what they hold."""

@@ -1,0 +1,113 @@
+"""The `course` command. Each subcommand imports what it needs when it runs, to start quickly."""
+
+import argparse
+import io
+import sys
+from pathlib import Path
+
+from course_lib.errors import CourseError
+
+
+def copy(options: argparse.Namespace) -> None:
+    from course_tools.learner.workspace import copy_course
+
+    added = copy_course(options.folder)
+    print(f"Added {len(added)} files to {options.folder}. Those already there were left alone.")
+
+
+def lab(options: argparse.Namespace) -> None:
+    from course_tools.learner.workspace import open_lab
+
+    copy(options)
+    open_lab(options.folder, options.for_jupyter)
+
+
+def check(options: argparse.Namespace) -> None:
+    from course_tools.learner.progress import report
+
+    report(options.path)
+
+
+def build(options: argparse.Namespace) -> None:
+    from course_tools.authoring.build import build
+    from course_tools.authoring.sources import solution_paths
+
+    changed = build(paths := solution_paths())
+    print(f"{len(changed)} files changed in {paths[0].parent.with_name('exercises')}.")
+
+
+def release(options: argparse.Namespace) -> None:
+    from course_tools.releasing.formats import release
+
+    release(options.set, options.out, options.format)
+
+
+def grade(options: argparse.Namespace) -> None:
+    from course_tools.grading.command import grade
+
+    where = options.hand_ins, options.out
+    grade(options.set, *where, options.gradebook, options.column, options.trusted)
+
+
+def book(options: argparse.Namespace) -> None:
+    from course_tools.book.site import build_book
+
+    print(f"Open {build_book(options.out)}.")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(prog="course", description="Optimization for deep learning.")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    helps = {
+        copy: "put the notebooks in a folder; never overwrites",
+        lab: "copy the notebooks, then open JupyterLab; other options go to Jupyter",
+        check: "score a notebook, or show progress over a folder",
+        build: "make exercises/ and its checks from solutions/",
+        release: "pack a set for students, with no solutions",
+        grade: "grade a folder or a zip of hand-ins",
+        book: "build the course as a site that works offline",
+    }
+    sub = {}
+    for command, text in helps.items():
+        sub[command] = commands.add_parser(command.__name__, help=text, description=text)
+        sub[command].set_defaults(command=command)
+
+    sub[copy].add_argument("folder", metavar="DIR", type=Path)
+    sub[lab].add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path("my-course"))
+    sub[check].add_argument("path", metavar="PATH", type=Path)
+    for command in (release, grade):
+        sub[command].add_argument("set", metavar="SET", help="its number, such as 06")
+    for command in (release, grade, book):
+        sub[command].add_argument("--out", metavar="DIR", type=Path, required=True)
+    sub[release].add_argument("--format", choices=["nbgrader", "gradescope"])
+    option = sub[grade].add_argument
+    option("hand_ins", metavar="HAND_INS", type=Path)
+    option("--gradebook", metavar="FILE", type=Path, help="a Canvas or Moodle export to fill in")
+    option("--column", metavar="NAME", help="the gradebook's column, if it cannot be guessed")
+    option("--trusted", action="store_true", help="run the hand-ins with no isolation")
+    return top
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for_jupyter: list[str] = []
+    if arguments[:1] == ["lab"] and not {"-h", "--help"} & set(arguments):
+        # Split at the first option, so that the 9000 of `--port 9000` is not taken for DIR.
+        split = next((i for i, a in enumerate(arguments) if a.startswith("-")), len(arguments))
+        arguments, for_jupyter = arguments[:split], arguments[split:]
+    options = parser().parse_args(arguments, argparse.Namespace(for_jupyter=for_jupyter))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console may lack Korean letters, or η
+    try:
+        options.command(options)
+    except (CourseError, OSError) as error:
+        print(f"course: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        if not str(error.name).startswith("course_tools."):
+            raise
+        print("course: this command is for instructors, and is not in a bundle.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

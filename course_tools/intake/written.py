@@ -1,0 +1,80 @@
+"""Find what a student wrote: under a question, elsewhere in the notebook, and as pictures."""
+
+import re
+from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+from urllib.parse import quote
+
+from course_tools.intake.notebooks import INLINE_PICTURE, Cell, Unreadable, notebook_cells, text_in
+
+WRITTEN = re.compile(r"\*\*Your answer\*\* \(`(\w+)`\)")
+PLACEHOLDER = "Write your answer here."
+# An exercise's own text, known by its form, since a hand-in may be of an earlier wording.
+STATEMENT = re.compile(r"# Set \d\d |#+ .*\([\d.]+ points?\)\s*$")
+LAST_LINE = re.compile(r"\*\*Next:\*\* \[?\d\d ")
+NOT_PROSE = re.compile(r"\s\s|def |import |from \S+ import |```|<a href|\*\*Your answer")
+KINDS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}
+LEAST_LETTERS = 100  # in UTF-8 bytes: about 20 words in any script. Less is a remark, not an answer
+MOST_PICTURES = 20
+
+
+def written_answer(cells: list[Cell], question: dict[str, Any], given: set[str]) -> str:
+    """What stands after a question or its answer line, less the lines `given` in the exercise."""
+    marks, lines, inside = (question["heading"], question["label"]), [], False
+    for cell in [cell for cell in cells if cell.kind == "comment"] or cells:
+        ends = "#" if question["label"] in cell.text else ("#", "def ")  # an answer may quote code
+        for line in cell.text.splitlines():
+            if any(mark in line for mark in marks):
+                inside, line = True, line.partition(question["label"])[2]
+            elif LAST_LINE.match(line) or line in given and line.startswith(ends):
+                inside = False
+            if inside and line.strip() not in given and line.strip() != "YOUR ANSWER HERE":
+                lines.append(line.replace(question["placeholder"], ""))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def stray_prose(cells: list[Cell], given: set[str], answers: list[str]) -> str:
+    """The student's own prose that is in none of the `answers`, if there is enough to be one."""
+    known = {"", *given} | {line.strip() for answer in answers for line in answer.splitlines()}
+    lines = []
+    for cell in cells:
+        is_comment = all(line.startswith("#") for line in cell.text.splitlines() if line.strip())
+        in_statement = cell.kind == "code" and not is_comment
+        in_statement |= cell.kind == "text" and "<summary>Hint 1" in cell.text
+        for line in cell.text.splitlines():
+            if LAST_LINE.match(line):
+                in_statement = False
+            elif STATEMENT.match(line):
+                in_statement = True
+            elif not (in_statement or line.strip() in known or NOT_PROSE.match(line)):
+                lines.append(without_pictures(line))
+    letters = "".join(filter(str.isalpha, re.sub(r"http\S+", "", " ".join(lines))))
+    return "\n".join(lines) if len(letters.encode()) >= LEAST_LETTERS else ""
+
+
+def without_pictures(text: str) -> str:
+    return INLINE_PICTURE.sub("picture", text)
+
+
+def pictures(data: bytes, cells: list[Cell], given: set[str]) -> list[tuple[str, bytes]]:
+    """(suffix, bytes) of each picture that the student pasted into the notebook's text."""
+    found = []
+    # `cells` lack their attachments, so the file is read again, but only if one is referred to.
+    if any("attachment:" in cell.text or INLINE_PICTURE.search(cell.text) for cell in cells):
+        with suppress(Unreadable, AttributeError, TypeError, ValueError):
+            for kind, code in islice(_pasted(text_in(data), given), MOST_PICTURES):
+                found += [(KINDS[kind], b64decode("".join(code)))] if kind in KINDS else []
+    return found
+
+
+def _pasted(text: str, given: set[str]) -> Iterator[tuple[str, Any]]:
+    cells = notebook_cells(text) if text.startswith("{") else [(Cell("comment", text), {})]
+    for cell, stored in (pair for pair in cells if pair[0].kind != "code"):
+        own = "\n".join(line for line in cell.text.splitlines() if line.strip() not in given)
+        for name, forms in islice(stored.get("attachments", {}).items(), MOST_PICTURES):
+            if f"attachment:{name}" in own or f"attachment:{quote(name)}" in own:
+                yield from forms.items()
+        yield from INLINE_PICTURE.findall(own)

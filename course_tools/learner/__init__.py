@@ -1,0 +1,1 @@
+"""`course copy`, `course lab` and `course check`."""

@@ -1,0 +1,27 @@
+"""A learner's own copy of the course, and JupyterLab on it."""
+
+import os
+from pathlib import Path
+
+from course_lib.locations import FOLDERS, ROOT
+from course_tools.files import save
+
+START_PAGE = "notebooks/00_start_here.ipynb"
+
+
+def copy_course(folder: Path) -> list[Path]:
+    """Add what is missing, and return what was added. Nothing is ever overwritten."""
+    added = []
+    for source in sorted(path for name in FOLDERS for path in (ROOT / name).glob("[!.]*.*")):
+        target = folder / source.relative_to(ROOT)
+        if not os.path.lexists(target):
+            save(target, source.read_bytes())
+            added.append(target)
+    return added
+
+
+def open_lab(folder: Path, options: list[str]) -> None:
+    from jupyterlab.labapp import main
+
+    os.chdir(folder)
+    main([f"--LabApp.default_url=/lab/tree/{START_PAGE}", *options])
