@@ -3,7 +3,6 @@
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
-FOLDERS = ("notebooks", "exercises", "solutions")
 
 # A wheel carries the three folders inside the package; a checkout has them beside it.
 ROOT = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent

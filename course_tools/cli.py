@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 from course_lib.errors import CourseError
+from course_tools.catalog.course import LEARNERS_COPY, Course
+from course_tools.intake.layouts import Layout
 
 
 def copy(options: argparse.Namespace) -> None:
@@ -25,34 +27,32 @@ def lab(options: argparse.Namespace) -> None:
 def check(options: argparse.Namespace) -> None:
     from course_tools.learner.progress import report
 
-    report(options.path)
+    report(options.path, options.trusted)
 
 
 def build(options: argparse.Namespace) -> None:
     from course_tools.authoring.build import build
-    from course_tools.authoring.sources import solution_paths
 
-    changed = build(paths := solution_paths())
-    print(f"{len(changed)} files changed in {paths[0].parent.with_name('exercises')}.")
+    build(Course.with_solutions())
 
 
 def release(options: argparse.Namespace) -> None:
     from course_tools.releasing.formats import release
 
-    release(options.set, options.out, options.format)
+    release(Course.with_solutions(), options.set, options.out, options.format)
 
 
 def grade(options: argparse.Namespace) -> None:
-    from course_tools.grading.command import grade
+    from course_tools.grading.command import Request, grade
 
-    where = options.hand_ins, options.out
-    grade(options.set, *where, options.gradebook, options.column, options.trusted)
+    about = options.gradebook, options.column, options.layout, options.trusted
+    grade(Course.with_solutions(), Request(options.set, options.hand_ins, options.out, *about))
 
 
 def book(options: argparse.Namespace) -> None:
     from course_tools.book.site import build_book
 
-    print(f"Open {build_book(options.out)}.")
+    print(f"Open {build_book(Course.with_solutions(), options.out)}.")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -73,10 +73,10 @@ def parser() -> argparse.ArgumentParser:
         sub[command].set_defaults(command=command)
 
     sub[copy].add_argument("folder", metavar="DIR", type=Path)
-    sub[lab].add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path("my-course"))
+    sub[lab].add_argument("folder", metavar="DIR", type=Path, nargs="?", default=LEARNERS_COPY)
     sub[check].add_argument("path", metavar="PATH", type=Path)
     for command in (release, grade):
-        sub[command].add_argument("set", metavar="SET", help="its number, such as 06")
+        sub[command].add_argument("set", metavar="SET", help="its number or name, such as 06")
     for command in (release, grade, book):
         sub[command].add_argument("--out", metavar="DIR", type=Path, required=True)
     sub[release].add_argument("--format", choices=["nbgrader", "gradescope"])
@@ -84,7 +84,10 @@ def parser() -> argparse.ArgumentParser:
     option("hand_ins", metavar="HAND_INS", type=Path)
     option("--gradebook", metavar="FILE", type=Path, help="a Canvas or Moodle export to fill in")
     option("--column", metavar="NAME", help="the gradebook's column, if it cannot be guessed")
-    option("--trusted", action="store_true", help="run the hand-ins with no isolation")
+    layouts = ["auto", *map(str, Layout)]
+    option("--layout", choices=layouts, help="how the files are named; later runs remember it")
+    for command in (check, grade):
+        sub[command].add_argument("--trusted", action="store_true", help="run with no isolation")
     return top
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,69 +10,73 @@ from typing import Any
 from course_lib.errors import CourseError
 from course_tools.catalog.exam import Exam
 from course_tools.files import save
-from course_tools.intake.attempts import counting, inspect
-from course_tools.intake.notebooks import Unreadable, cells_of
-from course_tools.intake.uploads import opened, uploads_in
-from course_tools.running.processes import Launcher, why_no_isolation
-from course_tools.running.scoring import Score, score
+from course_tools.intake.attempts import counting, inspect, own_modules
+from course_tools.intake.notebooks import Unreadable
+from course_tools.intake.uploads import read_download
+from course_tools.running.processes import Isolation, Launcher, best_isolation, why_no_isolation
+from course_tools.running.proving import prove
+from course_tools.running.scoring import Scores, score
 
 
 def gradescope(top: Path) -> None:
     """`top` is /autograder."""
-    hidden, submission, results = top / "source/exam.json", top / "submission", top / "results"
-    results.mkdir(exist_ok=True)
-    exam, secrets, isolation = (
-        Exam.from_text(hidden.read_bytes()),
-        [hidden, submission, results],
-        "landlock",
+    secrets = hidden, submission, results = (
+        top / "source/exam.json",
+        top / "submission",
+        top / "results",
     )
+    results.mkdir(exist_ok=True)
+    exam, isolation = Exam.from_text(hidden.read_bytes()), Isolation.LANDLOCK
     if reason := why_no_isolation():
         if os.geteuid() != 0:
             raise CourseError(f"Students' code cannot be isolated here: {reason}.")
-        isolation = "account"  # the container is thrown away, so an account with no rights will do
+        isolation = Isolation.ACCOUNT  # the container is thrown away, so that will do
         for secret in secrets:
             secret.chmod(0o700)
     report: dict[str, Any]
     try:
-        files = [
-            inspect(part, exam) for upload in uploads_in(submission) for part in opened(upload)
-        ]
+        files = [inspect(upload, exam) for upload in read_download(submission).uploads]
         if not files:
             raise Unreadable("no file was handed in")
-        with closing(Launcher(isolation, secrets)) as launcher:
-            scores = score(exam, cells_of(counting(files).upload.read()), launcher)
+        chosen = counting(files)
+        with Launcher(isolation, list(secrets)) as launcher:
+            prove(launcher)
+            scores = score(exam, chosen.upload.read(), launcher, own_modules(files, chosen))
         tests = [
             dict(
-                name=recording.name,
-                score=scores[recording.name]["points"],
-                max_score=recording.points,
-                output=scores[recording.name]["feedback"],
+                name=name,
+                score=exam.weights[name] if got.passed else 0,
+                max_score=exam.weights[name],
+                output=got.told,
                 output_format="text",
                 visibility="visible",
             )
-            for recording in exam.recordings
+            for name, got in scores.by_problem.items()
         ]
-        report = dict(tests=tests)
+        report = dict(tests=tests, output="\n".join(scores.failed_cells), output_format="text")
     except Unreadable as why:  # Gradescope has no way to give no score
         report = dict(score=0, output=f"Not graded: {why}. Hand in your notebook again.")
     save(results / "results.json", json.dumps(report))
 
 
 @cache
-def _scores_here(name: str) -> dict[str, Score]:
+def _scores_here(name: str) -> Scores:
     """nbgrader runs a notebook in autograded/<student>/<assignment>, below the course's folder."""
     paths = (folder / "hidden" / f"{name}.json" for folder in Path.cwd().parents)
     if not (path := next(filter(Path.exists, paths), None)):
         raise CourseError(f"Put hidden/{name}.json beside nbgrader's source folder.")
-    cells = cells_of(Path(f"{name}.ipynb").read_bytes())
-    with closing(Launcher("none" if why_no_isolation() else "landlock", [path])) as launcher:
-        return score(Exam.from_text(path.read_bytes()), cells, launcher)
+    with Launcher(best_isolation(), [path]) as launcher:
+        prove(launcher)
+        return score(
+            Exam.from_text(path.read_bytes()), Path(f"{name}.ipynb").read_bytes(), launcher
+        )
 
 
 def require(name: str, problem: str) -> None:
     """The body of an nbgrader test cell."""
-    if not (found := _scores_here(name)[problem])["points"]:
-        raise AssertionError(found["feedback"])
+    got = _scores_here(name).by_problem[problem]
+    if not got.passed:
+        raise AssertionError(got.told)
 
 
 if __name__ == "__main__":

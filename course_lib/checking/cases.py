@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,22 @@ import numpy as np
 from course_lib.gradients import Array
 from course_lib.objectives import Objective
 
-Case = dict[str, Any]
+
+@dataclass
+class Case:
+    about: str
+    steps: int  # of a rule; 0 for one call of a function
+    arguments: dict[str, Any]
 
 
 def call(about: str, /, **arguments: Any) -> Case:
     """One call of a function, which gets the arguments by position. `about` describes the case."""
-    return dict(about=about, steps=0, arguments=arguments)
+    return Case(about, 0, arguments)
 
 
 def steps(about: str, count: int, f: Any, w: Any, /, **hyperparameters: Any) -> Case:
     """A run of a rule for `count` steps."""
-    return dict(about=about, steps=count, arguments=dict(f=f, w=w, **hyperparameters))
+    return Case(about, count, dict(f=f, w=w, **hyperparameters))
 
 
 def terrain(H: Any, slope: Any = 0.0, ripple: Any = 0.0) -> dict[str, Any]:
@@ -70,7 +76,7 @@ class OverBudget(Exception):
 Ask = Callable[..., Any]
 
 
-class Counter:
+class CountedOracle:
     """An oracle as the checker holds it. A judge may read `calls`, and use `function` freely."""
 
     def __init__(self, function: Callable[..., Any], budget: int):

@@ -45,7 +45,8 @@ def with_code(text: str) -> str:
 def _html(verdict: Verdict, recording: Recording, note: str) -> str:
     if verdict.passed:
         color, head = "#009E73", f"✓ {verdict.name} passed"
-        body = with_code(note or f" ({recording.points:g} point{'s' * (recording.points != 1)})")
+        unit = "point" if recording.points == 1 else "points"
+        body = with_code(note or f" ({recording.points:g} {unit})")
     elif not verdict.attempted:
         color, head = "#8A939E", f"○ {verdict.name}"
         body = f": not attempted yet. {verdict.cause}"
@@ -55,9 +56,10 @@ def _html(verdict: Verdict, recording: Recording, note: str) -> str:
             f'<tr><th style="{CELL}">{name}</th><td style="{CELL}">{escape(text)}</td></tr>'
             for name, text in verdict.details
         )
+        link = f'<a href="{escape(verdict.link)}">{escape(verdict.pointer)}</a>'
         body = (
             f"<br>{with_code(verdict.finding)} {with_code(verdict.cause)} "
-            f'<a href="{escape(verdict.link)}">{escape(verdict.pointer)}</a>'
+            f"{link if verdict.link else ''}"
             f'<table style="margin: 6px 0 0; table-layout: auto">{rows}</table>'
         )
     style = BOX.format(color)

@@ -7,6 +7,8 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+from enum import StrEnum
 from textwrap import dedent
 from typing import Any
 
@@ -17,13 +19,47 @@ from course_lib.checking.plain import finite, plain, same
 from course_lib.engine.stepping import Stepper
 from course_lib.errors import own_line
 
-# result: plain data, or a rule's path as far as it got. fault: "" or a key of verdict.FAULTS.
-# Where they apply: error, line and text; changed, the arguments altered; borrowed; printed;
-# and unreached, the statements beside a stub's `raise`.
-Observation = dict[str, Any]
 Answer = Callable[..., Any]
 
 LIBRARY_MODULES = ("course_lib.rules", "course_lib.gradients", "course_lib.models")
+
+
+class Fault(StrEnum):
+    """Why an answer gave no result to compare."""
+
+    NONE = ""
+    BLANK = "blank"
+    SIGNATURE = "signature"
+    FORM = "form"
+    SHAPE = "shape"
+    ERROR = "error"
+    DIVISION = "division"
+    NAN = "nan"
+    BUDGET = "budget"
+    CHANGED = "changed"
+    FACT = "fact"  # a judge's requirement does not hold, and the result is its sentence
+
+
+@dataclass
+class Observation:
+    """What an answer did on one case."""
+
+    result: Any = None  # plain data, or a rule's path as far as it got
+    fault: Fault = Fault.NONE
+    error: str = ""  # the name of what it raised
+    line: str = ""  # and its own line that raised it
+    text: str = ""  # more about the fault
+    changed: list[str] = field(default_factory=list)  # arguments altered, or drawn from
+    borrowed: list[str] = field(default_factory=list)  # the library's functions that it called
+    printed: str = ""
+    unreached: int = 0  # statements beside a stub's `raise`
+
+    def __post_init__(self) -> None:
+        self.fault = Fault(self.fault)  # it is stored as text
+
+    def essentials(self) -> "Observation":
+        """The part that is compared, and so recorded."""
+        return Observation(self.result, self.fault, self.error)
 
 
 class Excerpt(io.StringIO):
@@ -35,10 +71,10 @@ class Excerpt(io.StringIO):
 
 
 def observe(answer: Answer, case: Case, ask: Ask | None = None) -> Observation:
-    arguments = {name: make(value, ask) for name, value in case["arguments"].items()}
-    seen: Observation = dict(result=[] if case["steps"] else None, fault="")
+    arguments = {name: make(value, ask) for name, value in case.arguments.items()}
+    seen = Observation(result=[] if case.steps else None)
     if misfit := _misfit(answer, case, arguments):
-        return seen | dict(fault="signature", text=misfit)
+        return Observation(seen.result, Fault.SIGNATURE, text=misfit)
     with (
         warnings.catch_warnings(record=True) as warned,
         np.errstate(all="warn", under="ignore"),
@@ -47,29 +83,52 @@ def observe(answer: Answer, case: Case, ask: Ask | None = None) -> Observation:
     ):
         warnings.simplefilter("always")
         try:
-            whole = _step(answer, case, arguments, seen) if case["steps"] else None
-            if whole is None:
-                result = plain(answer(*arguments.values()))
-                seen["result"] = result if (whole := finite(result)) else None
-            if not whole:
+            try_it = _step if case.steps else _call
+            if not try_it(answer, case, arguments, seen):
                 divided = any("divide" in str(warning.message) for warning in warned)
-                seen["fault"] = "division" if divided else "nan"
+                seen.fault = Fault.DIVISION if divided else Fault.NAN
         except NotImplementedError:
-            seen |= dict(fault="blank", unreached=_unreached(answer))
+            seen.fault, seen.unreached = Fault.BLANK, _unreached(answer)
         except ZeroDivisionError:  # what numpy's NaN is in an answer written with plain floats
-            seen["fault"] = "division"
+            seen.fault = Fault.DIVISION
         except (Exception, SystemExit) as error:
-            misshapen = "shape" if isinstance(error, ValueError) else "form"
-            seen["fault"] = misshapen if _raised_by_stepper(error) else "error"
-            seen |= dict(error=type(error).__name__, line=own_line(error), text=str(error)[:500])
-    if case["steps"]:
-        seen["result"] = np.reshape(seen["result"], (-1, *np.shape(case["arguments"]["w"])))
-    arrays = {n: v for n, v in case["arguments"].items() if isinstance(v, np.ndarray)}
-    changed = [name for name, before in arrays.items() if not same(arguments[name], before, 1e-12)]
-    for name, given in arguments.items():
-        if isinstance(given, np.random.Generator):
-            changed += [name] * (_position(given) != _position(make(case["arguments"][name])))
-    return seen | dict(changed=changed, borrowed=sorted(borrowed), printed=printed.getvalue())
+            misshapen = Fault.SHAPE if isinstance(error, ValueError) else Fault.FORM
+            seen.fault = misshapen if _raised_by_stepper(error) else Fault.ERROR
+            seen.error, seen.line = type(error).__name__, own_line(error)
+            seen.text = str(error)[:500]
+    if case.steps:
+        seen.result = np.reshape(seen.result, (-1, *np.shape(case.arguments["w"])))
+    seen.changed = [n for n, given in arguments.items() if _has_changed(given, case.arguments[n])]
+    seen.borrowed, seen.printed = sorted(borrowed), printed.getvalue()
+    return seen
+
+
+def _call(function: Answer, _: Case, arguments: dict[str, Any], seen: Observation) -> bool:
+    """Note the function's result, and return whether it is finite."""
+    result = plain(function(*arguments.values()))
+    if not finite(result):
+        return False
+    seen.result = result
+    return True
+
+
+def _step(rule: Answer, case: Case, arguments: dict[str, Any], seen: Observation) -> bool:
+    """Note the rule's path, and return whether it stayed finite."""
+    options = dict(arguments)
+    f, w = options.pop("f"), np.array(options.pop("w"), float)
+    stepper = Stepper(rule, options)
+    for t in range(case.steps):
+        w = stepper.take(f, w, t)
+        if not finite(w):
+            return False
+        seen.result.append(w.copy())
+    return True
+
+
+def _has_changed(given: Any, described: Any) -> bool:
+    if isinstance(given, np.random.Generator):
+        return bool(_position(given) != _position(make(described)))
+    return isinstance(described, np.ndarray) and not same(given, described, 1e-12)
 
 
 def beside_a_raise(function: Any) -> int:
@@ -89,24 +148,13 @@ def _position(rng: Any) -> Any:
     return rng.bit_generator.state, rng.bit_generator.seed_seq.n_children_spawned
 
 
-def _step(rule: Answer, case: Case, arguments: dict[str, Any], seen: Observation) -> bool:
-    options = dict(arguments)
-    f, w = options.pop("f"), np.array(options.pop("w"), float)
-    stepper = Stepper(rule, options)
-    for t in range(case["steps"]):
-        if not finite(w := stepper.take(f, w, t)):
-            return False
-        seen["result"].append(w.copy())
-    return True
-
-
 def _misfit(answer: Any, case: Case, arguments: dict[str, Any]) -> str:
     """Why the answer cannot be called as the statement says, or ""."""
     if not callable(answer):
         return (
             f"It was given a {type(answer).__name__}. Pass the function itself, with no brackets."
         )
-    values, split = list(arguments.values()), 2 if case["steps"] else len(arguments)
+    values, split = list(arguments.values()), 2 if case.steps else len(arguments)
     try:
         inspect.signature(answer).bind(*values[:split], **dict(list(arguments.items())[split:]))
     except TypeError as error:

@@ -3,6 +3,7 @@
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping
+from dataclasses import is_dataclass
 from itertools import islice
 from numbers import Number
 from typing import Any
@@ -73,6 +74,8 @@ def loads(text: str | bytes) -> Any:
 
 
 def _encode(value: Any) -> Any:
+    if is_dataclass(value):
+        return vars(value)
     if isinstance(value, np.generic):
         return value.item()
     data = b64encode(value.astype(DTYPES[value.dtype.kind]).tobytes()).decode()

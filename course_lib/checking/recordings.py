@@ -5,24 +5,35 @@ from difflib import get_close_matches
 from functools import cache
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from course_lib.checking.cases import Case
+from course_lib.checking.observe import Observation
 from course_lib.checking.plain import loads
 from course_lib.errors import CourseError
 from course_lib.locations import ROOT, nearest
 
 CHECKS = Path("exercises", "checks")
-SECONDS = 4.0  # of processor time, which the grader allows an answer over all its cases
+SECONDS = 4.0  # of its own time, which the grader allows an answer over all its cases
+
+
+@dataclass
+class RecordedMistake:
+    id: str
+    message: str
+    section: str = ""
+    by_cases: bool = False
+    outcomes: list[Observation] = field(default_factory=list)
 
 
 @dataclass
 class Recording:
+    set_name: str
     name: str
     title: str
     points: float
     signature: str
-    lecture: str  # its file's stem
+    lecture: str  # its file's stem, or "" if the set has none
     section: str  # the heading there that teaches the problem
     cases: list[Case]
     twins: dict[str, int]  # for an option, the case that is case 0 with only that option changed
@@ -31,8 +42,32 @@ class Recording:
     may_call: list[str]  # library functions that an answer may use
     code: str  # the problem's `judge` and `oracle`, if it has them
     given: float = inf  # how many statements the stub has beside its `raise`, if that is known
-    expected: list[dict[str, Any]] = field(default_factory=list)  # an outcome for each case
-    mistakes: list[dict[str, Any]] = field(default_factory=list)  # id, message, section, outcomes
+    qualified: bool = False  # whether the bare name is another set's, so that this is "set/name"
+    expected: list[Observation] = field(default_factory=list)  # one for each case
+    mistakes: list[RecordedMistake] = field(default_factory=list)
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        recording = cls(**{"set_name": data["lecture"]} | data)  # a set is named as its lecture
+        recording.cases = [Case(**case) for case in data["cases"]]
+        recording.expected = [Observation(**seen) for seen in data["expected"]]
+        recording.mistakes = [RecordedMistake(**mistake) for mistake in data["mistakes"]]
+        for mistake, stored in zip(recording.mistakes, data["mistakes"], strict=True):
+            mistake.outcomes = [Observation(**seen) for seen in stored["outcomes"]]
+        return recording
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.from_data(loads(path.read_bytes()))
+
+    def to_data(self) -> dict[str, Any]:
+        """With each observation cut to what is compared."""
+
+        def brief(observations: list[Observation]) -> list[dict[str, Any]]:
+            return [dict(result=s.result, fault=s.fault, error=s.error) for s in observations]
+
+        mistakes = [vars(m) | dict(outcomes=brief(m.outcomes)) for m in self.mistakes]
+        return vars(self) | dict(expected=brief(self.expected), mistakes=mistakes)
 
     def own(self, role: str) -> Any:
         return _definitions(self.code).get(role)
@@ -44,20 +79,23 @@ def _definitions(code: str) -> dict[str, Any]:
     return namespace
 
 
-def recorded(pattern: str, near: Path = Path()) -> list[Path]:
-    """The installed course's recordings, or in their place those of the folder we work in."""
-    own = (nearest("exercises/checks/[0-9][0-9].json", place) for place in (Path(), near))
-    roots = dict.fromkeys([ROOT, *own])
-    found = {path.name: path for root in roots for path in (root / CHECKS).glob(pattern)}
-    return [found[name] for name in sorted(found)]
-
-
 def find(name: str) -> Recording:
+    """The problem called "adam", or "06_adaptive/adam".
+
+    A set built in the folder that we work in takes the place of the installed one of that name.
+    """
     if not isinstance(name, str):
         raise TypeError('The problem\'s name comes first, in quotes: check("adam", adam).')
-    paths = {path.stem: path for path in recorded("*/*.json")}
-    if name not in paths:
-        close = get_close_matches(name, paths, 1)
-        hint = f"Did you mean {close[0]!r}?" if close else "If it is new, run `course build`."
-        raise CourseError(f"There is no problem called {name!r}. {hint}")
-    return Recording(**loads(paths[name].read_bytes()))
+    set_name, _, problem = name.rpartition("/")
+    roots = dict.fromkeys([ROOT, nearest(f"{CHECKS.as_posix()}/*.json")])
+    paths = [path for root in roots for path in sorted((root / CHECKS).glob("*/*.json"))]
+    namesakes = (Recording.read(path) for path in paths if path.stem == problem)
+    by_set = {recording.set_name: recording for recording in namesakes}
+    if set_name in by_set:
+        return by_set[set_name]
+    if by_set and not set_name:
+        return min(by_set.values(), key=lambda recording: recording.qualified)
+    known = [f"{other}/{problem}" for other in by_set] or [path.stem for path in paths]
+    close = get_close_matches(name, known, 1)
+    hint = f"Did you mean {close[0]!r}?" if close else "If it is new, run `course build`."
+    raise CourseError(f"There is no problem called {name!r}. {hint}")

@@ -6,19 +6,22 @@ from typing import Any
 import numpy as np
 
 from course_lib.checking.cases import Case, kind_of
+from course_lib.checking.observe import Fault, Observation
 from course_lib.checking.plain import numbers, same
 from course_lib.checking.recordings import Recording
 
 FAULTS = {
-    "blank": "Not attempted yet.",
-    "signature": "It cannot be called as the statement asks: {signature}.",
-    "form": "It does not return `dict(w=…)` with the new weights and any state, each by its name.",
-    "shape": "The weights that it returns are not in the shape of `w`.",
-    "error": "It raises an error.",
-    "division": "It divides by zero, which gives NaN or infinity.",
-    "nan": "It gives NaN or infinity. Look for the root or logarithm of a negative number.",
-    "budget": "It makes more calls than its budget allows.",
-    "changed": "The result is right, but it changes an array that it was given. Work on a copy.",
+    Fault.BLANK: "Not attempted yet.",
+    Fault.SIGNATURE: "It cannot be called as the statement asks: {signature}.",
+    Fault.FORM: "It does not return `dict(w=…)` with the new weights and any state, each by its "
+    "name.",
+    Fault.SHAPE: "The weights that it returns are not in the shape of `w`.",
+    Fault.ERROR: "It raises an error.",
+    Fault.DIVISION: "It divides by zero, which gives NaN or infinity.",
+    Fault.NAN: "It gives NaN or infinity. Look for the root or logarithm of a negative number.",
+    Fault.BUDGET: "It makes more calls than its budget allows.",
+    Fault.CHANGED: "The result is right, but it changes an array that it was given. "
+    "Work on a copy.",
 }
 
 # Words in numpy's errors that beginners meet, and what usually lies behind them.
@@ -73,37 +76,39 @@ class Verdict:
 
 
 def describe(
-    verdict: Verdict, recording: Recording, case: Case, seen: dict[str, Any], right: Any
+    verdict: Verdict, recording: Recording, case: Case, seen: Observation, right: Any
 ) -> None:
     """Fill in what differs on the first case that failed."""
-    given = {n: v for n, v in case["arguments"].items() if not kind_of(v)}
+    given = {n: v for n, v in case.arguments.items() if not kind_of(v)}
     inputs = ", ".join(f"{name} = {shown(value)}" for name, value in given.items())
-    verdict.details = [("case", case["about"]), *([("inputs", inputs)] if inputs else [])]
-    result = seen["result"]
-    if seen["fault"] == "fact":
+    verdict.details = [("case", case.about)]
+    if inputs:
+        verdict.details.append(("inputs", inputs))
+    result = seen.result
+    if seen.fault == Fault.FACT:
         verdict.finding = f"It fails this requirement: “{result}”."
-    elif case["steps"] and not recording.own("judge"):
+    elif case.steps and not recording.own("judge"):
         _describe_steps(verdict, case, seen, right, recording.tolerance)
-    elif not seen["fault"]:
+    elif not seen.fault:
         verdict.finding = _difference(result, right)
         verdict.details += [("expected", shown(right)), ("yours", shown(result))]
-    if seen["fault"] in FAULTS:
-        said = FAULTS[seen["fault"]].format(signature=f"`{recording.signature}`")
-        if seen["fault"] == "error":
-            said = f"It raises {seen.get('error') or 'an error'}"
-            said += f" in the line `{seen['line']}`." if seen.get("line") else "."
+    if seen.fault in FAULTS:
+        said = FAULTS[seen.fault].format(signature=f"`{recording.signature}`")
+        if seen.fault == Fault.ERROR:
+            said = f"It raises {seen.error or 'an error'}"
+            said += f" in the line `{seen.line}`." if seen.line else "."
         verdict.finding = f"{verdict.finding} {said}".strip()
-    tip = next((tip for words, tip in TIPS.items() if words in seen.get("text", "")), "")
-    if not seen["fault"] and not verdict.mistake and same(result, right, 1e-5):
+    tip = next((tip for words, tip in TIPS.items() if words in seen.text), "")
+    if not seen.fault and not verdict.mistake and same(result, right, 1e-5):
         tip = NEARLY
-    extras = [("detail", seen.get("text")), ("tip", tip), ("printed", seen.get("printed"))]
+    extras = [("detail", seen.text), ("tip", tip), ("printed", seen.printed)]
     verdict.details += [(name, text.rstrip()) for name, text in extras if text]
 
 
 def _describe_steps(
-    verdict: Verdict, case: Case, seen: dict[str, Any], right: Any, tolerance: float
+    verdict: Verdict, case: Case, seen: Observation, right: Any, tolerance: float
 ) -> None:
-    start, path = case["arguments"]["w"], seen["result"]
+    start, path = case.arguments["w"], seen.result
     t = next((t for t, w in enumerate(path) if not same(w, right[t], tolerance)), len(path))
     before = "" if t == 0 else "Step 1 is right" if t == 1 else f"Steps 1 to {t} are right"
     if t >= len(path):
@@ -126,7 +131,7 @@ def _describe_steps(
         ("expected", after.format(shown(right[t]))),
         ("yours", after.format(shown(path[t]))),
     ]
-    if len(start) == 2 and kind_of(f := case["arguments"]["f"]) == "terrain":
+    if len(start) == 2 and kind_of(f := case.arguments["f"]) == "terrain":
         verdict.paths = (f, np.vstack([start, right]), np.vstack([start, path]))
 
 
@@ -151,10 +156,11 @@ def _difference(actual: Any, expected: Any, what: str = "result") -> str:
 
 def shown(value: Any) -> str:
     if isinstance(value, list):
-        more = ", …" * (len(value) > 4)
+        more = ", …" if len(value) > 4 else ""
         return f"({', '.join(map(shown, value[:4]))}{more})"
     if (array := numbers(value)) is None:
         return repr(value)
     style: Any = {"float_kind": lambda x: f"{x:z.8g}" if array.size < 4 else f"{x:z.5g}"}
     text = np.array2string(array, separator=", ", threshold=16, edgeitems=2, formatter=style)
-    return " ".join(text.split()) + f" (shape {array.shape})" * (array.ndim > 1)
+    text = " ".join(text.split())
+    return f"{text} (shape {array.shape})" if array.ndim > 1 else text

@@ -1,27 +1,30 @@
 """Make a set's exercise notebook and recorded checks from its solution."""
 
 import json
+import re
+import shutil
 from copy import deepcopy
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from course_lib.checking.plain import dumps, loads, same
-from course_lib.checking.recordings import CHECKS
+from course_lib.checking.recordings import Recording
 from course_lib.errors import CourseError
-from course_lib.locations import ROOT
-from course_tools.authoring.proofreading import proofread, refuse_repeated_names
-from course_tools.authoring.recorder import edited, planted_edits, record
+from course_tools.authoring.notebook_files import Notebook, notebook_text, read_notebook
+from course_tools.authoring.proofreading import proofread
+from course_tools.authoring.recorder import edited, planted_edits, record_with_mistakes
 from course_tools.authoring.sources import (
     SOLUTION,
     Source,
     Task,
     blanked,
-    read,
+    read_sets,
     solution_only,
-    text_of,
     without_markers,
 )
+from course_tools.catalog.course import Contents, Course
+from course_tools.catalog.demonstrations import is_demonstration
+from course_tools.catalog.releases import STAMP_LINE, stamp
 from course_tools.files import save
 from course_tools.intake.written import PLACEHOLDER
 
@@ -34,48 +37,74 @@ def stub(task: Task) -> str:
     return blanked(task.source)
 
 
-def exercise(source: Source) -> dict[str, Any]:
-    """The notebook with stubs for solutions, no outputs, and no cell that is tagged `solution`."""
-    stubs, cells = {task.cell: stub(task) for task in source.tasks}, []
-    for index, cell in enumerate(deepcopy(source.notebook["cells"])):
-        if not solution_only(cell):
-            cell["source"] = stubs.get(index, text_of(cell)).splitlines(keepends=True)
-            if cell["cell_type"] == "code":
-                cell |= dict(outputs=[], execution_count=None)
-            cells.append(cell | dict(metadata={}))
-    kept = {k: v for k, v in source.notebook["metadata"].items() if k == "kernelspec"}
-    metadata = kept | dict(language_info=dict(name="python"))
-    return source.notebook | dict(cells=cells, metadata=metadata)
+def shared_names(source: Source) -> list[str]:
+    """The set's problems whose bare name means another set's, as `gd` means set 03's."""
+    names = {task.name for task in source.problems}
+    installed = Course.installed()
+
+    def precedence(set_name: str) -> tuple[bool, str]:
+        return set_name not in installed.lectures(), set_name
+
+    others = {c.name: set(c.problems) for c in installed.built_sets().values()}
+    for name in source.course.set_names():
+        text = (source.course.solutions / f"{name}.ipynb").read_text("utf-8", "replace")
+        others[name] = set(re.findall(r"""\bcheck\(\\?["'](?:[^"'/]*/)?(\w+)""", text))
+    earlier = [other for other in others if precedence(other) < precedence(source.name)]
+    return sorted(names & {name for other in earlier for name in others[other]})
 
 
-def notebook_text(notebook: dict[str, Any]) -> str:
-    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+def exercise(source: Source, recordings: list[Recording] | None = None) -> Notebook:
+    """The notebook with stubs for solutions, no outputs, and no cell that is tagged `solution`.
+
+    It is stamped with the versions of the `recordings` in its text, where an export keeps the
+    stamp, and in its metadata, where it outlasts any cell.
+    """
+    notebook = deepcopy(source.notebook)
+    for task in source.tasks:
+        notebook.cells[task.cell].source = stub(task)
+    notebook.cells = [cell for cell in notebook.cells if not solution_only(cell)]
+    shared = shared_names(source)
+    for cell in notebook.cells:
+        cell.metadata = {}
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+            for name in shared:
+                call = rf"""\bcheck\(["']{name}["']"""
+                cell.source = re.sub(call, f'check("{source.name}/{name}"', cell.source)
+    kept = {key: value for key, value in notebook.metadata.items() if key == "kernelspec"}
+    notebook.metadata = kept | dict(language_info=dict(name="python"))
+    if recordings:
+        notebook.metadata["course"] = stamp(recordings)
+        title = next(cell for cell in notebook.cells if cell.cell_type == "markdown")
+        title.source += f"\n\n<!-- {stamp(recordings)} -->"
+    return notebook
 
 
-def fingerprint(notebook: dict[str, Any]) -> str:
+def fingerprint(notebook: Notebook) -> str:
     """Of what was typed, so that merely running or saving a notebook is no edit."""
-    return sha256(json.dumps([text_of(cell) for cell in notebook["cells"]]).encode()).hexdigest()
+    typed = [STAMP_LINE.sub("", cell.source) for cell in notebook.cells]
+    return sha256(json.dumps(typed).encode()).hexdigest()
 
 
-def contents(source: Source) -> dict[str, Any]:
-    """What `course check` and the grader need to know of a set, besides its recordings."""
-    blank = exercise(source)
-    return dict(
-        name=source.path.stem,
-        fingerprint=fingerprint(blank),
-        problems={task.name: stub(task) for task in source.tasks if task.problem},
-    )
+def contents(source: Source, blank: Notebook) -> Contents:
+    code = [cell.source for cell in blank.cells if cell.cell_type == "code"]
+    stubs = {task.name: stub(task) for task in source.problems}
+    return Contents(source.name, fingerprint(blank), stubs, list(filter(is_demonstration, code)))
 
 
 def products(source: Source) -> dict[Path, str]:
     """Each generated file of a set, and its text."""
     proofread(source)
-    checks = source.root / CHECKS
-    made = {source.root / "exercises" / source.path.name: notebook_text(exercise(source))}
-    for task in (task for task in source.tasks if task.problem):
-        text = dumps(vars(record(source, task)), indent=0)
-        made[checks / source.number / f"{task.name}.json"] = text + "\n"
-    return made | {checks / f"{source.number}.json": dumps(contents(source), indent=1) + "\n"}
+    course, shared = source.course, shared_names(source)
+    recordings = [record_with_mistakes(source, task) for task in source.problems]
+    blank = exercise(source, recordings)
+    made = {course.exercises / source.path.name: notebook_text(blank)}
+    for recording in recordings:
+        recording.qualified = recording.name in shared
+        text = dumps(recording.to_data(), indent=0)
+        made[course.checks / source.name / f"{recording.name}.json"] = text + "\n"
+    index = dumps(contents(source, blank), indent=1)
+    return made | {course.checks / f"{source.name}.json": index + "\n"}
 
 
 def outdated(made: dict[Path, str]) -> list[Path]:
@@ -87,34 +116,37 @@ def outdated(made: dict[Path, str]) -> list[Path]:
     ]
 
 
-def build(paths: list[Path]) -> list[Path]:
-    """Bring exercises/ up to date, and return what changed. On an error nothing is written."""
-    sources = [read(path) for path in paths]
-    refuse_repeated_names(sources)
+def build(course: Course) -> None:
+    """Bring exercises/ up to date. On an error nothing is written."""
+    sources = read_sets(course)
     for source in sources:
         _refuse_edited(source)
     made = {path: text for source in sources for path, text in products(source).items()}
-    for path in (changed := outdated(made)):
+    changed = outdated(made)
+    for path in changed:
         save(path, made[path])
+    for folder, built in course.built_sets().items():
+        if built.name in course.set_names():
+            for path in {*folder.glob("*.json"), Path(f"{folder}.json")} - made.keys():
+                path.unlink()
+                changed.append(path)
+            if folder.name != built.name:
+                shutil.rmtree(folder, ignore_errors=True)
+    print(f"{len(changed)} files changed in {course.exercises}.")
     for source in sources:
-        for path in set((source.root / CHECKS / source.number).glob("*.json")) - made.keys():
-            path.unlink()
-            changed.append(path)
-    return changed
+        for name in shared_names(source):
+            print(f'Another set has a {name}, so this one is check("{source.name}/{name}", …).')
 
 
 def _refuse_edited(source: Source) -> None:
-    path = source.root / "exercises" / source.path.name
+    path = source.course.exercises / source.path.name
     if not path.exists():
         return
-    listed = [root / CHECKS / f"{source.number}.json" for root in (source.root, ROOT)]
-    built = [loads(known.read_bytes())["fingerprint"] for known in listed if known.exists()]
+    built = [*source.course.built_sets().values(), *Course.installed().built_sets().values()]
+    blanks = {fingerprint(exercise(source)), *(known.fingerprint for known in built)}
     try:
-        untouched = fingerprint(json.loads(path.read_bytes())) in [
-            *built,
-            fingerprint(exercise(source)),
-        ]
-    except (ValueError, LookupError):
+        untouched = fingerprint(read_notebook(path)) in blanks
+    except Exception:  # whatever it has become, it is not what was built
         untouched = False
     if not untouched:
         raise CourseError(

@@ -1,16 +1,20 @@
 """Read a set from solutions/: its notebook, and the hidden side in the .py of the same name."""
 
 import ast
-import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from course_lib.checking.observe import Answer
 from course_lib.classroom.authoring import Problem
 from course_lib.errors import CourseError, explain
-from course_lib.locations import nearest
+from course_tools.authoring.definitions import Definitions
+from course_tools.authoring.notebook_files import Notebook, read_notebook
+from course_tools.catalog.course import Course
+from course_tools.intake.notebooks import bare
 from course_tools.intake.written import WRITTEN
 
 SOLUTION = re.compile(
@@ -30,25 +34,40 @@ class Task:
     source: str
     problem: Problem | None  # None for a written question
 
+    @property
+    def secret(self) -> str:
+        """What stands between the markers, less its comments and spacing."""
+        return "".join(bare(match[2]) for match in SOLUTION.finditer(self.source))
+
 
 @dataclass
 class Source:
-    path: Path
-    notebook: dict[str, Any]
+    course: Course
+    name: str
+    notebook: Notebook
     hidden_side: str
     tasks: list[Task]
 
     @property
-    def number(self) -> str:
-        return self.path.name[:2]
+    def path(self) -> Path:
+        return self.course.solutions / f"{self.name}.ipynb"
 
     @property
-    def root(self) -> Path:
-        return self.path.parent.parent
+    def problems(self) -> list[Task]:
+        return [task for task in self.tasks if task.problem]
 
+    @cached_property
+    def lecture(self) -> Path | None:
+        return self.course.lectures().get(self.name)
 
-def text_of(cell: dict[str, Any]) -> str:
-    return "".join(cell["source"])
+    @cached_property
+    def _definitions(self) -> Definitions:
+        cells = enumerate(self.notebook.cells)
+        return Definitions({k: cell.source for k, cell in cells if cell.cell_type == "code"})
+
+    def define(self, task: Task, code: str) -> Answer:
+        """The function that `code` defines, were it to stand in the task's cell."""
+        return self._definitions.define(task.name, code, task.cell)
 
 
 def solution_only(cell: dict[str, Any]) -> bool:
@@ -63,35 +82,31 @@ def without_markers(text: str) -> str:
     return SOLUTION.sub(lambda match: match[2].rstrip(), text)
 
 
-def solution_paths(root: Path | None = None) -> list[Path]:
-    root = root or nearest("solutions/[0-9][0-9]_*.py")
-    if not (paths := sorted(root.glob("solutions/[0-9][0-9]_*.ipynb"))):
-        raise CourseError("This needs the course's solutions/, which a student's bundle lacks.")
-    return paths
+def read_sets(course: Course) -> list[Source]:
+    names = course.set_names()
+    for path in course.solutions.glob("[!.]*.ipynb"):
+        if path.stem not in names and b"BEGIN SOLUTION" in path.read_bytes():
+            raise CourseError(f"{path.name} holds solutions, but has no {path.stem}.py beside it.")
+    return [read_set(course, name) for name in names]
 
 
-def read_set(which: str, root: Path | None = None) -> Source:
-    """`which` is a set's number or name: 6, 06 or 06_adaptive."""
-    paths = solution_paths(root)
-    for path in paths:
-        if which.zfill(2) in (path.name[:2], path.stem, path.name):
-            return read(path)
-    raise CourseError(f"There is no set {which}. The sets are {', '.join(p.stem for p in paths)}.")
-
-
-def read(path: Path) -> Source:
-    side = path.with_suffix(".py")
+def read_set(course: Course, name: str) -> Source:
+    path, side = (course.solutions / f"{name}{suffix}" for suffix in (".ipynb", ".py"))
     try:
-        notebook, code = json.loads(path.read_bytes()), side.read_text(encoding="utf-8-sig")
+        notebook, code = read_notebook(path), side.read_text(encoding="utf-8-sig")
         exec(compile(code, str(side), "exec"), namespace := {"__name__": side.stem})
         listed: Any = namespace["PROBLEMS"]
     except Exception as error:
-        raise CourseError(f"{path.stem} cannot be read: {explain(error)}") from error
+        raise CourseError(f"{name} cannot be read: {explain(error)}") from error
+    return Source(course, name, notebook, code, _tasks(notebook, listed, path, side))
+
+
+def _tasks(notebook: Notebook, listed: list[Problem], path: Path, side: Path) -> list[Task]:
     problems = {problem.name: problem for problem in listed}
     tasks: list[Task] = []
     heading = None
     for index, cell in enumerate(notebook["cells"]):
-        text, where = text_of(cell), f"{path.name}, cell {index + 1}"
+        text, where = cell.source, f"{path.name}, cell {index + 1}"
         if cell["cell_type"] == "markdown":
             heading = HEADING.search(text) or heading
         if re.search("(BEGIN|END) +SOLUTION", SOLUTION.sub("", text), re.I):
@@ -115,13 +130,13 @@ def read(path: Path) -> Source:
         heading = None
     if problems:
         raise CourseError(f"{path.name} has no cell that defines {', '.join(problems)}.")
-    return Source(path, notebook, code, tasks)
+    return tasks
 
 
 def _why_unknown(cell: dict[str, Any], notebook: Any, left: Iterable[str], side: Path) -> str:
     if cell["cell_type"] == "markdown":
         return "has a model answer, so it must begin exactly: **Your answer** (`a_name`)"
-    text = "".join(map(text_of, notebook["cells"]))
+    text = "".join(cell.source for cell in notebook.cells)
     spare = "".join(f" It has one for {name}." for name in left if f"def {name}(" not in text)
     return f"has a solution, but {side.name} has no Problem for it.{spare}"
 
@@ -134,7 +149,8 @@ def public_code(hidden_side: str, problem: Problem) -> str:
     for node in reversed(ast.parse(hidden_side).body):
         if isinstance(node, ast.Import | ast.ImportFrom):
             node.names = [alias for alias in node.names if (alias.asname or alias.name) in wanted]
-            kept += [node] * bool(node.names)
+            if node.names:
+                kept.append(node)
         elif isinstance(node, ast.FunctionDef) and node.name in wanted:
             wanted |= {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
             kept.append(node)

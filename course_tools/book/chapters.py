@@ -6,7 +6,8 @@ from html import escape
 from typing import Any
 
 from course_tools.authoring.build import stub
-from course_tools.authoring.sources import Source, solution_only, text_of, without_markers
+from course_tools.authoring.notebook_files import Notebook
+from course_tools.authoring.sources import Source, solution_only, without_markers
 from course_tools.book.recorded_labs import labs_of, record
 
 Files = dict[str, str | bytes]
@@ -37,12 +38,12 @@ def folded(summary: str, body: str) -> str:
     return f"<details><summary>{escape(summary)}</summary>\n\n{body}\n\n</details>"
 
 
-def lecture(name: str, notebook: dict[str, Any]) -> Files:
+def lecture(name: str, notebook: Notebook) -> Files:
     labs = {id: record(lab) for id, lab in labs_of(notebook)}
     files: Files = {}
     parts = []
     for cell in notebook["cells"]:
-        text = text_of(cell)
+        text = cell.source
         if cell["cell_type"] == "markdown":
             parts.append(prose(text))
             continue
@@ -83,7 +84,7 @@ def exercises(source: Source) -> Files:
     parts: list[str] = []
     solution, place = "", 0
     for index, cell in enumerate(source.notebook["cells"]):
-        text = text_of(cell)
+        text = cell.source
         if task := tasks.get(index):
             bare = without_markers(text)
             solution = fenced(bare) if task.problem else bare.split("\n", 1)[1]
@@ -96,4 +97,4 @@ def exercises(source: Source) -> Files:
             parts.append(prose(text))
         elif 'check("' not in text:
             parts.append(fenced(text))
-    return {f"exercises/{source.path.stem}.md": "\n\n".join(parts)}
+    return {f"exercises/{source.name}.md": "\n\n".join(parts)}

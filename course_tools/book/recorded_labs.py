@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from course_lib.display.live.lab import Lab
-from course_tools.authoring.sources import text_of
 
 MOST_SCENES, MOST_STOPS = 64, 21
 
@@ -21,7 +20,7 @@ def labs_of(notebook: dict[str, Any]) -> Iterator[tuple[str, Lab]]:
     namespace: dict[str, Any] = {}
     code = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
     for cell in code[:1] + [cell for cell in code if "lab" in cell["metadata"].get("tags", ())]:
-        *body, last = ast.parse(text_of(cell)).body
+        *body, last = ast.parse("".join(cell["source"])).body
         shown = last.value if isinstance(last, ast.Expr) else None
         exec(compile(ast.Module(body + [last] * (not shown), []), "<lab>", "exec"), namespace)
         value = shown and eval(compile(ast.Expression(shown), "<lab>", "eval"), namespace)

@@ -1,6 +1,5 @@
 """Assemble the book's pages and assets, and have Sphinx build them."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -11,9 +10,11 @@ from pathlib import Path
 from course_lib.display.live.lab import HERE as FRONT_END
 from course_lib.display.live.lab import front_end
 from course_lib.errors import CourseError
-from course_tools.authoring.sources import read, solution_paths
+from course_tools.authoring.notebook_files import read_notebook
+from course_tools.authoring.sources import read_sets
 from course_tools.book.chapters import Files, exercises, lecture
 from course_tools.book.methods import summary_page
+from course_tools.catalog.course import Course, number_of
 from course_tools.files import save
 
 TITLE = "Optimization for deep learning"
@@ -51,14 +52,14 @@ The pictures of clothes are from Zalando's Fashion-MNIST, under the MIT licence.
 """
 
 
-def build_book(out: Path) -> Path:
+def build_book(course: Course, out: Path) -> Path:
     try:
         *_, mathjax = (distribution(tool) for tool in TOOLS)
     except PackageNotFoundError:
         raise CourseError(f"The book needs its extra. Run: pip install {' '.join(TOOLS)}") from None
     if out.exists() and any(out.iterdir()) and not (out / MARKER).exists():
         raise CourseError(f"{out} holds other files. Give the book a folder of its own.")
-    files = _pages() | {"conf.py": "\n".join(f"{k} = {v!r}" for k, v in SETTINGS.items())}
+    files = _pages(course) | {"conf.py": "\n".join(f"{k} = {v!r}" for k, v in SETTINGS.items())}
     files |= {
         f"static/{p.name}": p.read_bytes() for p in (Path(__file__).parent / "static").iterdir()
     }
@@ -79,12 +80,12 @@ def build_book(out: Path) -> Path:
     return out / "index.html"
 
 
-def _pages() -> Files:
-    sets = [read(path) for path in solution_paths()]
-    lectures = sorted(sets[0].root.glob("notebooks/[0-9][0-9]_*.ipynb"))
+def _pages(course: Course) -> Files:
+    sets = read_sets(course)
+    lectures = [path for name, path in course.lectures().items() if number_of(name)]
     files: Files = {"methods.md": summary_page([path.stem for path in lectures])}
     for path in lectures:
-        files |= lecture(path.stem, json.loads(path.read_bytes()))
+        files |= lecture(path.stem, read_notebook(path))
     for source in sets:
         files |= exercises(source)
     contents = COVER

@@ -1,46 +1,60 @@
 """A set as it is marked: recorded problems and written questions, with no solution code."""
 
-import re
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
 
 from course_lib.checking.plain import dumps, loads
 from course_lib.checking.recordings import Recording
-from course_tools.intake.notebooks import Cell, mentions
+from course_tools.catalog.releases import version_of
 
-TITLE = re.compile(r"^(?:# )?# (Set )?\d\d · ", re.M)  # of a lecture or a set, also in a script
+
+@dataclass
+class Question:
+    heading: str
+    points: float
+    label: str  # the line that the answer stands under
+    model: str  # the model answer and the rubric
 
 
 @dataclass
 class Exam:
-    name: str  # such as 06_adaptive
-    recordings: list[Recording]
+    name: str  # the set's, such as 06_adaptive
+    recordings: list[Recording]  # on the cases that `check` uses
     stubs: dict[str, str]
-    questions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    demonstrations: list[str] = field(default_factory=list)  # the cells that call `check`
+    fresh: list[Recording] = field(default_factory=list)  # on cases that students have not seen
+    questions: dict[str, Question] = field(default_factory=dict)
     given: list[str] = field(default_factory=list)  # the lines of the blank exercise
 
     @property
+    def title(self) -> str:
+        first = self.name.split("_")[0]
+        return f"Set {first}" if first.isdecimal() else self.name
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        return {recording.name: recording.points for recording in self.recordings}
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        return {recording.name: version_of(recording) for recording in self.recordings}
+
+    @property
     def points(self) -> float:
-        return sum(recording.points for recording in self.recordings)
+        """For the autograded problems."""
+        return sum(self.weights.values())
 
-    def is_lecture(self, cells: list[Cell]) -> bool:
-        """A lecture has its exercise's file name, and imports the rules that it asks for."""
-        text = "\n".join(cell.text for cell in cells)
-        defined = sum(f"def {name}(" in text for name in self.stubs)  # one may be its own
-        return "" in TITLE.findall(text) and defined < 2
-
-    def relevance(self, cells: list[Cell]) -> int:
-        """2 for a worked exercise of this set, 1 for a blank one, and 0 for anything else."""
-        if self.is_lecture(cells):
-            return 0
-        counts, code = [mentions(cells, name) for name in self.stubs], [c.text for c in cells]
-        blank = max(counts, default=0) == 1 and all(stub in code for stub in self.stubs.values())
-        return 1 if blank else 2 * any(counts)
+    @property
+    def all_points(self) -> float:
+        return self.points + sum(question.points for question in self.questions.values())
 
     def to_text(self) -> str:
-        return dumps(asdict(self))
+        """All that running a hand-in needs. The model answers stay behind."""
+        return dumps([self.name, self.recordings, self.stubs, self.demonstrations, self.fresh])
 
     @classmethod
     def from_text(cls, text: str | bytes) -> Self:
-        fields = loads(text)
-        return cls(**fields | dict(recordings=[Recording(**r) for r in fields["recordings"]]))
+        name, public, stubs, demonstrations, fresh = loads(text)
+        public, fresh = ([Recording.from_data(data) for data in kind] for kind in (public, fresh))
+        return cls(name, public, stubs, demonstrations, fresh)

@@ -1,86 +1,139 @@
 """One run of `course grade`, from start to finish."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from course_lib.errors import CourseError
-from course_tools.authoring.exams import exam_of
-from course_tools.authoring.sources import read_set
-from course_tools.grading.gradebook import Gradebook
-from course_tools.grading.grades import grades_sheet, join, mark_sheets
+from course_tools.catalog.course import Course
+from course_tools.catalog.exam import Exam
+from course_tools.grading import owners
+from course_tools.grading.autograding import Autograder
+from course_tools.grading.exports import Export, read_export
+from course_tools.grading.gradebook import fill
+from course_tools.grading.grades import Grade, grades_sheet, join, mark_sheets
 from course_tools.grading.pages import write_pages
-from course_tools.grading.results import Folder, grade_all
-from course_tools.grading.sheets import Sheet
-from course_tools.intake.hand_ins import hand_ins
-from course_tools.intake.uploads import uploads_in
-from course_tools.running.processes import why_no_isolation
+from course_tools.grading.store import Store
+from course_tools.intake.hand_ins import Intake, take_in
+from course_tools.intake.layouts import Layout
+from course_tools.intake.uploads import read_download
+from course_tools.running.processes import Isolation, Launcher, why_no_isolation
+from course_tools.running.proving import prove
+from course_tools.terminal import say
+
+MOST_LINES = 15  # of the gradebook's remarks in the terminal; the report has them all
 
 
-def grade(
-    which: str,
-    source: Path,
-    out: Path,
-    gradebook: Path | None = None,
-    column: str | None = None,
-    trusted: bool = False,
-) -> None:
-    if not trusted and (reason := why_no_isolation()):
+@dataclass
+class Request:
+    set_name: str
+    hand_ins: Path
+    out: Path
+    gradebook: Path | None = None
+    column: str | None = None
+    layout: str | None = None  # "auto" forgets an earlier choice
+    trusted: bool = False
+
+
+def grade(course: Course, request: Request) -> None:
+    if not request.trusted and (reason := why_no_isolation()):
         raise CourseError(
             f"Students' code cannot be isolated on this system: {reason}. Grade under WSL 2 or on "
             "a Linux machine, or use `course release --format gradescope`. If you trust every "
             "file, pass --trusted, and they will run with your own rights."
         )
-    if out.resolve() == source.resolve():
+    if request.out.resolve() == request.hand_ins.resolve():
         raise CourseError("--out must be a folder of its own, so that hand-ins are never changed.")
-    # Whatever can be refused is refused before any work is done.
-    solutions, uploads = read_set(which), uploads_in(source, leave_out=out)
-    uploads = [u for u in uploads if not gradebook or source / u.path != gradebook]
-    exam = exam_of(solutions)
-    book = Gradebook(gradebook, exam, column) if gradebook else None
-    if not (found := hand_ins(uploads, exam)):
-        raise CourseError(f"There are no hand-ins in {source}.")
-    folder = Folder(out, exam)
-    mark_sheets(out, exam)
+    name = course.set_called(request.set_name)
+    isolation = Isolation.NONE if request.trusted else Isolation.LANDLOCK
+    with Launcher(isolation, [course.solutions, request.hand_ins, request.out]) as launcher:
+        # Whatever can be refused is refused before anything is written.
+        exam, store = _exam(course, name), Store(request.out, name)
+        export = read_export(request.gradebook, exam, request.column) if request.gradebook else None
+        intake = _intake(request, exam, store)
+        mark_sheets(store, exam, intake.hand_ins)
+        prove(launcher)
+        store.save_index()
+        results = Autograder(exam, store, launcher).grade_all(intake.hand_ins)
 
-    secrets = [solutions.path.parent, source, out]
-    results = grade_all(folder, found, "none" if trusted else "landlock", secrets)
-    grades = join(out, exam, found, results)
-    before = folder.about["written"].get("grades.csv")
-    _publish(folder, "grades.csv", grades_sheet(exam, grades))
-    remarks = book.fill(grades) if book else []
-    if book:
-        _publish(folder, "gradebook.csv", book.sheet)
-    elif before != folder.about["written"]["grades.csv"]:
-        _retire_gradebook(folder)
-    write_pages(out, exam, grades, remarks)
+    # The sheets are read again, since they may have been saved in the meantime.
+    grades, remarks = join(store, exam, intake.hand_ins, results)
+    if absent := store.absent(intake.hand_ins):
+        names = ", ".join(absent[:5]) + (", …" if len(absent) > 5 else "")
+        remarks.append(f"{len(absent)} graded earlier are missing: {names}. A run needs everyone.")
+    for unread in store.unread_sheets():
+        remarks.append(f"{unread} is not read. Copy its rows into the sheet that it came from.")
+    entries = fill(export, exam, grades) if export else []
+    store.remember(intake.hand_ins)
+    owners.update(store, intake, {grade.hand_in.id: grade.roster_question for grade in grades})
+    store.save_index()
+    remarks += _publish(store, exam, grades, export)
+    write_pages(store, exam, intake, grades, remarks, entries)
 
+    print(f"Read {request.hand_ins} as {intake.layout.described}. If it is not, give --layout.")
+    _summarize(exam, grades, course, store)
+    for remark in remarks:
+        say(remark)
+    if export:
+        _tell_of_the_gradebook(export, entries, store)
+    print(f"Open {store.path / 'report.html'}.")
+
+
+def _exam(course: Course, name: str) -> Exam:
+    # Loaded only now, while the launcher is starting on another core.
+    from course_tools.authoring.exams import exam_of
+    from course_tools.authoring.sources import read_set
+
+    return exam_of(read_set(course, name))
+
+
+def _intake(request: Request, exam: Exam, store: Store) -> Intake:
+    if request.layout:
+        store.index.layout = "" if request.layout == "auto" else request.layout
+    own_files = [request.out, *filter(None, [request.gradebook])]
+    download = read_download(request.hand_ins, leave_out=own_files)
+    layout = Layout(store.index.layout) if store.index.layout else None
+    intake = take_in(download, exam, layout, owners.corrections(store, download))
+    if not intake.hand_ins:
+        raise CourseError(f"There are no hand-ins in {request.hand_ins}.")
+    store.follow(intake.hand_ins)
+    return intake
+
+
+def _publish(store: Store, exam: Exam, grades: list[Grade], export: Export | None) -> list[str]:
+    sheets = {"grades.csv": grades_sheet(exam, grades)}
+    if export:
+        sheets["gradebook.csv"] = export.sheet
+    remarks = [
+        f"{name} had been edited, and is kept as {moved.name}. Marks go in overrides.csv."
+        for name, sheet in sheets.items()
+        if (moved := store.publish(name, sheet))
+    ]
+    standing = [
+        (grade.hand_in.id, grade.hand_in.gradebook_rows, grade.total, grade.is_withheld)
+        for grade in grades
+    ]
+    has_changed = store.has_changed(repr((exam.all_points, standing)))
+    if has_changed and not export and (moved := store.retire("gradebook.csv")):
+        remarks.append(f"Grades have changed, so gradebook.csv is now {moved.name}.")
+    return remarks
+
+
+def _summarize(exam: Exam, grades: list[Grade], course: Course, store: Store) -> None:
     scores = [grade.score for grade in grades if grade.score is not None]
     mean = f", with a mean of {sum(scores) / len(scores):.1f} / {exam.points:g}" if scores else ""
     print(f"Graded {len(scores)} of {len(grades)} hand-ins for {exam.name}{mean}.")
-    print(f"The problems are those in {solutions.path.parent}.")
-    if absent := folder.absent(found):
-        print(f"{absent} graded earlier are missing or renamed. A run needs the whole class.")
+    print(f"The problems are those in {course.solutions}.")
     if looks := sum(bool(grade.notes) for grade in grades):
-        print(f"{looks} need a look.")
+        print(f"Hand-ins that need a look: {looks}.")
     if waiting := sum(len(grade.unmarked) for grade in grades):
-        print(f"{waiting} written answers await marks in {out / 'marks.csv'}.")
-    if book:
-        print(f"Filled in {book.sheet.header[book.at]!r} in {out / 'gradebook.csv'}.")
-        if book.is_new:
-            print("  That column is new, and makes a new assignment. For another, give --column.")
-        for remark in remarks:
-            print(" ", "".join(filter(str.isprintable, remark)))
-    print(f"Open {out / 'report.html'}.")
+        print(f"Written answers that await a mark in {store.path / 'marks.csv'}: {waiting}.")
 
 
-def _retire_gradebook(folder: Folder) -> None:
-    """So that nobody uploads the grades of an earlier run."""
-    if (path := folder.path / "gradebook.csv").exists():
-        moved = folder.make_room(path.name) or path.replace(path.with_stem("gradebook (outdated)"))
-        print(f"The grades have changed, so {path.name} is now {moved.name}. Give --gradebook.")
-
-
-def _publish(folder: Folder, name: str, sheet: Sheet) -> None:
-    if moved := folder.make_room(name):
-        print(f"{name} had been edited, and is kept as {moved.name}. Marks go in overrides.csv.")
-    sheet.write(folder.path / name, titles=False)
-    folder.remember(name)
+def _tell_of_the_gradebook(export: Export, entries: list[str], store: Store) -> None:
+    print(f"Filled in {export.sheet.header[export.at]!r} in {store.path / 'gradebook.csv'}.")
+    if export.is_new:
+        print("  That column is new, and makes a new assignment. For another, give --column.")
+    for entry in entries[:MOST_LINES]:
+        say(f"  {entry}")
+    if len(entries) > MOST_LINES:
+        print(f"  The report has {len(entries) - MOST_LINES} more such lines.")

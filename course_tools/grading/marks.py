@@ -1,20 +1,25 @@
-"""The sheets that a person types in. What they typed is carried over cell for cell."""
+"""The sheets of marks that a person types in. What they typed is carried over cell for cell."""
 
+import re
+from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
+from math import isclose
 
 from course_lib.errors import CourseError
-from course_tools.grading.sheets import Sheet, as_text, number, read_sheet
+from course_tools.grading.records import Known
+from course_tools.grading.sheets import Row, Sheet, as_text, number
+from course_tools.grading.store import Store
+from course_tools.intake.hand_ins import HandIn, comparable
 
 COLUMNS = ["student", "item", "mark", "out of", "comment", "flag", "work", "id", "version"]
 CHANGED = "changed since it was marked: look again, then clear this cell"
+Key = tuple[str, str]  # a student's id, and an item
 
 
 @dataclass
 class Work:
     """Something that can be given a mark."""
 
-    student: str
     shown: str
     version: str  # if this changes, a mark is flagged; one that only grows longer is the same
     listed: bool = True  # whether it gets a row before anyone asks for one
@@ -22,85 +27,178 @@ class Work:
 
 @dataclass
 class Mark:
-    value: float | None
+    typed: float | None  # None beside a comment alone
+    out_of: float  # what the item was worth when the mark was given
+    worth: float  # and what it is worth now
     comment: str
     flagged: bool
 
+    @property
+    def is_rescaled(self) -> bool:
+        return self.typed is not None and not isclose(self.out_of, self.worth, abs_tol=0.006)
 
-class MarkSheet:
-    """One row for each (student's id, item). `limits` gives the items, and the most each earns."""
+    @property
+    def value(self) -> float | None:
+        if self.typed is None or not self.is_rescaled:
+            return self.typed
+        return self.typed * self.worth / self.out_of
 
-    def __init__(self, path: Path, limits: dict[str, float]):
-        self.path, self.limits, self.sheet = path, limits, Sheet(list(COLUMNS))
-        if path.exists():
-            needed = {"item", "mark", "id"}
-            what = "a sheet of marks, with the columns item, mark and id"
-            self.sheet = read_sheet(path, lambda names, _: needed <= set(names), what)
-        self.at = {name: self.sheet.ensure(name) for name in COLUMNS}
-        self.marks()
 
-    def _key(self, row: list[str]) -> tuple[str, str]:
-        return row[self.at["id"]].strip(), row[self.at["item"]].strip().casefold()
+class MarkSheets:
+    """A CSV file and any workbook beside it. `worth` gives the items, and the most each earns."""
 
-    def marks(self) -> dict[tuple[str, str], Mark]:
-        found: dict[tuple[str, str], Mark] = {}
-        items = {item.casefold(): item for item in self.limits}
-        for row in self.sheet.rows:
-            (id, item), typed = self._key(row), row[self.at["mark"]].strip()
-            comment, value = row[self.at["comment"]].strip(), number(typed)
-            if not (typed or comment) or not (id or item):  # the latter is a total, or a remark
-                continue
-            where = f"{self.path.name}: the mark {typed!r} for {row[self.at['student']]}, {item}"
-            if not id or item not in items:
-                raise CourseError(
-                    f"{where}, needs the student's id and one of {', '.join(items)}. If you added "
-                    "that item to the set, run this from the folder that has your solutions/."
-                )
-            if any(map(str.strip, row[len(self.sheet.header) :])) and self.sheet.delimiter == ",":
-                raise CourseError(f"{where}, is in a row with too many cells. Is a comma unquoted?")
-            if typed and (value is None or not 0 <= value <= self.limits[items[item]]):
-                raise CourseError(
-                    f"{where}, is not a number from 0 to {self.limits[items[item]]:g}."
-                )
-            earlier = found.get((id, items[item]))
-            if earlier and earlier.value != value:
-                raise CourseError(f"{where}, disagrees with another row for the same work.")
-            found[id, items[item]] = Mark(value, comment, bool(row[self.at["flag"]].strip()))
+    def __init__(self, store: Store, name: str, worth: dict[str, float], hand_ins: list[HandIn]):
+        self.store, self.index, self.worth = store, store.index, worth
+        self.sheets = store.typed_sheets(name, COLUMNS, ["item", "mark", "id"])
+        self.items = {item.casefold(): item for item in worth}
+        self.students = {hand_in.id: hand_in.student for hand_in in hand_ins}
+        self.ids = {comparable(student): id for id, student in self.students.items()}
+        self.marks()  # whatever is wrong with them is said at once
+
+    def _key(self, sheet: Sheet, row: Row) -> Key:
+        id = sheet.cell(row, "id") or self.ids.get(comparable(sheet.cell(row, "student")), "")
+        item = self.items.get(sheet.cell(row, "item").casefold(), "")
+        return self.index.students.get(id, Known()).became or id, item
+
+    def marks(self) -> dict[Key, Mark]:
+        found: dict[Key, Mark] = {}
+        places: dict[Key, str] = {}
+        for sheet in self.sheets:
+            for row in sheet.rows:
+                if not (mark := self._read(sheet, row)):
+                    continue
+                earlier = found.setdefault(key := self._key(sheet, row), mark)
+                if None not in (earlier.value, mark.value) and earlier.value != mark.value:
+                    raise CourseError(
+                        f"{_where(sheet, row)} disagrees with the {earlier.typed:g} for the same "
+                        f"work in {places[key]}. Keep one of them."
+                    )
+                if mark.typed is not None:
+                    earlier.typed, earlier.out_of, places[key] = mark.typed, mark.out_of, sheet.name
+                if mark.comment not in earlier.comment:
+                    earlier.comment = f"{earlier.comment}\n{mark.comment}".strip()
+        for sheet in self.sheets:
+            for row in (row for row in sheet.rows if sheet.cell(row, "flag")):
+                if mark := found.get(self._key(sheet, row)):
+                    mark.flagged = True
         return found
 
-    def update(self, works: dict[tuple[str, str], Work]) -> None:
-        """Add rows for new work, and flag the marks whose work has changed. No row is removed."""
-        known = {(id.strip(), item.casefold()): (item, work) for (id, item), work in works.items()}
-        self._follow_new_names(known)
-        present = {self._key(row) for row in self.sheet.rows}
-        for key, (item, work) in known.items():
-            if key not in present and work.listed:
-                self.sheet.rows.append(row := [""] * len(self.sheet.header))
-                row[self.at["id"]], row[self.at["item"]] = key[0], item
-        for row in (row for row in self.sheet.rows if self._key(row) in known):
-            item, work = known[self._key(row)]
-            typed = row[self.at["mark"]].strip() or row[self.at["comment"]].strip()
-            if typed and not work.version.startswith(row[self.at["version"]].strip()):
-                flag = row[self.at["flag"]]
-                row[self.at["flag"]] = flag if CHANGED in flag else f"{flag} {CHANGED}".strip()
-            ours = {"student": as_text(work.student), "work": as_text(work.shown[:8000])}
-            ours |= {"out of": self.sheet.format(self.limits[item]), "version": work.version}
-            for name, text in ours.items():
-                row[self.at[name]] = text
-        if self.sheet.rows:
-            self.sheet.write(self.path)
+    def _read(self, sheet: Sheet, row: Row) -> Mark | None:
+        (id, item), typed = self._key(sheet, row), sheet.cell(row, "mark")
+        if not item and self._has_another_delimiter(row):
+            raise CourseError(
+                f"{sheet.name} joins parts that were saved with different separators."
+            )
+        if not _is_typed_in(sheet, row) or not (id or sheet.cell(row, "item")):
+            return None  # the latter is a total, or a remark
+        where = _where(sheet, row)
+        if not id or not item:
+            raise CourseError(
+                f"{where} needs a student of this class and one of {', '.join(self.worth)}. If you "
+                "added that item to the set, run this from the folder that has your solutions/."
+            )
+        has_commas = sheet.name.endswith(".csv") and sheet.delimiter == ","
+        if has_commas and any(map(str.strip, row[len(sheet.header) :])):
+            raise CourseError(f"{where} is in a row with too many cells. Is a comma unquoted?")
+        self._refuse_another_name(sheet, row, id)
+        mark = Mark(
+            number(typed), self.worth[item], self.worth[item], sheet.cell(row, "comment"), False
+        )
+        if not typed:
+            return mark
+        mark.out_of = self._out_of(sheet, row)
+        if typed.lstrip("'=").startswith(("+", "＋", "-", "−")):
+            raise CourseError(f"{where} has a sign. A mark replaces the points, so give the total.")
+        if mark.typed is None or not 0 <= mark.typed <= mark.out_of:
+            hint = f" To mark it out of {mark.worth:g}, also change its `out of`."
+            raise CourseError(
+                f"{where} is not a number from 0 to {mark.out_of:g}."
+                + (hint if mark.is_rescaled else "")
+            )
+        return mark
 
-    def _follow_new_names(self, known: dict[tuple[str, str], tuple[str, Work]]) -> None:
-        """A Canvas id holds the name. The same number with the very same work is one student."""
-        present = {self._key(row) for row in self.sheet.rows}
-        new = {
-            (id.split(":")[1], item): (id, work.version)
-            for (id, item), (_, work) in known.items()
-            if id.startswith("canvas:") and (id, item) not in present
+    def _has_another_delimiter(self, row: Row) -> bool:
+        return any(re.search(rf"^[^\n]*?([,;\t]){item}\1", row[0]) for item in self.worth)
+
+    def _refuse_another_name(self, sheet: Sheet, row: Row, id: str) -> None:
+        """As after a row is copied and only its name changed, or only some columns are sorted."""
+        name, typed_id = comparable(sheet.cell(row, "student")), sheet.cell(row, "id") or id
+        if not name or self.ids.get(name) == id:
+            return
+        former = self.index.students.get(typed_id, Known()).names
+        if name in map(comparable, former) or not (former or name in self.ids):
+            return
+        raise CourseError(
+            f"{_where(sheet, row)} is in a row whose id, {typed_id}, is that of "
+            f"{self.students.get(id) or [typed_id, *former][-1]}. Correct the name, or clear the "
+            "id. If only some columns were sorted, undo that."
+        )
+
+    def _out_of(self, sheet: Sheet, row: Row) -> float:
+        """What the row says, unless that is left over from another item whose row it was."""
+        id, item = self._key(sheet, row)
+        has_been = {
+            name: [now, *self.index.points.get(name, [])] for name, now in self.worth.items()
         }
-        for row in self.sheet.rows:
-            id, item = self._key(row)
-            if id.startswith("canvas:") and (id, item) not in known:
-                new_id, version = new.get((id.split(":")[1], item), ("", ""))
-                if version.startswith(row[self.at["version"]].strip() or "none"):
-                    row[self.at["id"]] = new_id
+        stated = number(sheet.cell(row, "out of"))
+        owners = [name for name, all in has_been.items() if stated in [round(x, 2) for x in all]]
+        if stated and item in owners:
+            return stated
+        if owners or not sheet.cell(row, "out of"):
+            return self.index.out_of.get(f"{id} {item}", has_been[item][-1])
+        raise CourseError(
+            f"{_where(sheet, row)} is out of {sheet.cell(row, 'out of')!r}, but {item} is worth "
+            f"{self.worth[item]:g}. Points are set in solutions/."
+        )
+
+    def update(self, works: dict[Key, Work]) -> dict[Key, Mark]:
+        """Add rows for new work, and flag the marks whose work has changed. No row is removed."""
+        (ours, *workbooks), marks = self.sheets, self.marks()
+        rows: dict[Key, list[Row]] = defaultdict(list)
+        for row in ours.rows:
+            rows[self._key(ours, row)].append(row)
+        changed_in_workbooks = self._newly_changed(workbooks, works)
+        for key, work in works.items():
+            if not rows[key] and (work.listed or key in marks):
+                rows[key].append(ours.add_row())
+            marked = [row for row in rows[key] if _is_typed_in(ours, row)] or rows[key][:1]
+            for row in marked if key in marks else ():
+                if key in changed_in_workbooks or _is_outdated(ours, row, work):
+                    flag = ours.cell(row, "flag")
+                    ours.fill(row, "flag", flag if CHANGED in flag else f"{flag} {CHANGED}".strip())
+            for row in rows[key]:
+                out_of = self._out_of(ours, row) if ours.cell(row, "mark") else self.worth[key[1]]
+                ours.fill(row, "out of", ours.format(out_of))
+                ours.fill(row, "id", key[0])
+                ours.fill(row, "item", key[1])
+                ours.fill(row, "student", as_text(self.students[key[0]]))
+                ours.fill(row, "work", as_text(work.shown[:8000]))
+                ours.fill(row, "version", work.version)
+        self.store.save_typed(ours)
+        return self.marks()
+
+    def _newly_changed(self, workbooks: list[Sheet], works: dict[Key, Work]) -> set[Key]:
+        """We cannot update a workbook's row, so we remember which change was flagged already."""
+        changed, raised = set(), set(self.index.raised)
+        for sheet in workbooks:
+            for row in (row for row in sheet.rows if _is_typed_in(sheet, row)):
+                key = self._key(sheet, row)
+                if key in works and _is_outdated(sheet, row, works[key]):
+                    change = " ".join([*key, sheet.cell(row, "version"), works[key].version])
+                    if change not in raised:
+                        changed.add(key)
+                        self.index.raised.append(change)
+        return changed
+
+
+def _is_typed_in(sheet: Sheet, row: Row) -> bool:
+    return bool(sheet.cell(row, "mark") or sheet.cell(row, "comment"))
+
+
+def _is_outdated(sheet: Sheet, row: Row, work: Work) -> bool:
+    return not work.version.startswith(sheet.cell(row, "version"))
+
+
+def _where(sheet: Sheet, row: Row) -> str:
+    mark, student, item = (sheet.cell(row, column) for column in ("mark", "student", "item"))
+    return f"{sheet.name}: the mark {mark!r} for {student}, {item},"

@@ -2,40 +2,76 @@
 
 import re
 from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import PurePosixPath
 
 from course_tools.catalog.exam import Exam
-from course_tools.intake.notebooks import Unreadable, bare, cells_of, declared
+from course_tools.intake.notebooks import Cell, Unreadable, bare, cells_of, declared, mentions
 from course_tools.intake.uploads import Upload
 
+TITLE = re.compile(r"^(?:# )?# (Set )?\d\d · ", re.M)  # of a lecture or a set, also in a script
 
-@dataclass
+
+class Content(IntEnum):
+    """What a file is, from the least like a hand-in to the most."""
+
+    OTHER = 0
+    BLANK_EXERCISE = 1
+    WORK = 2  # a damaged notebook is taken for work too
+
+
+@dataclass(eq=False)
 class File:
     upload: Upload
-    attempt: tuple[int, ...] = ()  # what the platform's name for the file says of its order
-    relevance: int = 0  # as Exam.relevance; a damaged notebook counts as a worked one
-    name: str = ""
+    content: Content = Content.OTHER
+    name: str = ""  # as typed in the notebook
     student_id: str = ""
     answers: int | None = None  # to how many of the problems, if it can be read
     is_whole: bool = True  # whether it has most of the problems, answered or not
+    attempt: tuple[int, ...] = ()  # what the platform's name for the file says of its order
+    own_name: str = ""  # what the student called it, if the platform has changed that
+
+    @property
+    def path(self) -> PurePosixPath:
+        return self.upload.path
 
     @property
     def time(self) -> tuple[object, ...]:
-        path = self.upload.path
-        numbers = [int(n) for n in re.findall(r"\d{1,18}", path.name)]
-        return self.attempt, self.upload.modified, numbers, path.suffix == ".ipynb"
+        numbers = [int(n) for n in re.findall(r"\d{1,18}", self.path.name)]
+        return self.attempt, self.upload.modified, numbers, self.path.suffix == ".ipynb"
 
 
-def inspect(upload: Upload, exam: Exam, attempt: tuple[int, ...] = ()) -> File:
+def is_lecture(exam: Exam, cells: list[Cell]) -> bool:
+    """A lecture has its exercise's file name, and imports the rules that it asks for."""
+    text = "\n".join(cell.text for cell in cells)
+    defined = sum(f"def {name}(" in text for name in exam.stubs)  # one may be its own
+    return "" in TITLE.findall(text) and defined < min(2, len(exam.stubs))
+
+
+def content_of(exam: Exam, cells: list[Cell]) -> Content:
+    if is_lecture(exam, cells):
+        return Content.OTHER
+    counts, texts = [mentions(cells, name) for name in exam.stubs], [cell.text for cell in cells]
+    if max(counts, default=0) == 1 and all(stub in texts for stub in exam.stubs.values()):
+        return Content.BLANK_EXERCISE
+    signs = [f'check("{name}"' for name in exam.stubs] + [q.label for q in exam.questions.values()]
+    if any(counts) or any(sign in text for sign in signs for text in texts):
+        return Content.WORK
+    return Content.OTHER
+
+
+def inspect(upload: Upload, exam: Exam) -> File:
     try:
         cells = cells_of(upload.read())
     except Unreadable:
-        return File(upload, attempt, 2 * (upload.path.suffix.lower() == ".ipynb"))
+        is_notebook = upload.path.suffix.lower() == ".ipynb"
+        return File(upload, Content.WORK if is_notebook else Content.OTHER)
     identity = declared(cells, "NAME"), declared(cells, "STUDENT_ID")
     code = "\n".join(cell.text for cell in cells if cell.kind != "comment")
     defined = {name: _definitions(code, name) for name in exam.stubs}
     answers = sum(bool(defined[n] - _definitions(stub, n)) for n, stub in exam.stubs.items())
     is_whole = 2 * sum(map(bool, defined.values())) > len(defined)
-    return File(upload, attempt, exam.relevance(cells), *identity, answers, is_whole)
+    return File(upload, content_of(exam, cells), *identity, answers, is_whole)
 
 
 def _definitions(code: str, name: str) -> set[str]:
@@ -45,22 +81,35 @@ def _definitions(code: str, name: str) -> set[str]:
 
 
 def counting(files: list[File]) -> File:
-    most = max((file.answers or 0 for file in files if file.relevance), default=0)
+    most = max((file.answers or 0 for file in files if file.content), default=0)
 
     def standing(file: File) -> tuple[object, ...]:
         scratch = not file.is_whole and 2 * (file.answers or 0) < most
-        real = "-checkpoint" not in file.upload.path.name
-        return file.relevance, file.answers != 0, not scratch, real, file.time
+        real = "-checkpoint" not in file.path.name
+        return file.content, file.answers != 0, not scratch, real, file.time
 
     return max(files, key=standing)
 
 
 def passed_over(files: list[File], chosen: File) -> list[str]:
     """For the report: the other attempts, if there are any."""
-    others = [file for file in files if file.relevance and file is not chosen]
+    others = [file for file in files if file.content and file is not chosen]
     if not others:
         return []
-    listed = ", ".join(str(file.upload.path) for file in others[:8])
+    listed = ", ".join(str(file.path) for file in others[:8])
     later = any(file.time > chosen.time for file in others)
     which = "the latest that holds the work" if later else "the latest"
     return [f"{len(others) + 1} attempts: {which} counts, not {listed}"]
+
+
+def own_modules(files: list[File], chosen: File) -> dict[str, str]:
+    """The Python files that came with a notebook, which it may import: their text, by name."""
+    modules = {}
+    for file in sorted(files, key=lambda file: file.time):
+        name = file.own_name or file.path.name
+        if file is not chosen and re.fullmatch(r"\w{1,60}\.py", name):
+            try:
+                modules[name] = cells_of(file.upload.read(), as_script=True)[0].text
+            except Unreadable:
+                continue
+    return dict(list(modules.items())[-20:])

@@ -23,10 +23,12 @@ def text_in(data: bytes) -> str:
     return text.replace("\xa0", " ").strip().strip("\0")
 
 
-def cells_of(data: bytes) -> list[Cell]:
+def cells_of(data: bytes, as_script: bool = False) -> list[Cell]:
     if not (text := text_in(data)):
         raise Unreadable("the file is empty")
-    if text.startswith("{") and not text.startswith("{\\rtf"):
+    if as_script:
+        cells = [Cell("code", _unix(text))]
+    elif text.startswith("{") and not text.startswith("{\\rtf"):
         cells = [cell for cell, _ in notebook_cells(text)]
     elif (
         re.search(r"^(def|import|from) \w", _unix(text[:LONGEST_TEXT]), re.M)
@@ -38,6 +40,13 @@ def cells_of(data: bytes) -> list[Cell]:
     if sum(len(INLINE_PICTURE.sub("", cell.text)) + 1 for cell in cells) > LONGEST_TEXT:
         raise Unreadable(f"its cells hold more than {LONGEST_TEXT:,} characters")
     return cells
+
+
+def passes_shown(data: bytes) -> set[str]:
+    """The problems whose check passed, by the outputs that were saved with the notebook."""
+    text = text_in(data)
+    ends = (match.start() for match in re.finditer(r": Passed\.", text))
+    return {re.split(r"\\n|\W", text[max(0, end - 100) : end])[-1] for end in ends}
 
 
 def _unix(text: str) -> str:

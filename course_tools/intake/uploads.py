@@ -5,9 +5,9 @@ import re
 import stat
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from io import BytesIO
@@ -19,7 +19,7 @@ from course_tools.intake.notebooks import LARGEST_FILE, Unreadable
 
 MOST_FILES, LARGEST_ARCHIVE, MOST_INNER_FILES = 100_000, 20_000_000_000, 1000
 LITTER = re.compile(
-    r"(^|/)(__MACOSX|__pycache__|course_lib|\.[^/]*|~\$[^/]*|Thumbs\.db|desktop\.ini)(/|$)"
+    r"(^|/)(__MACOSX|__pycache__|course_lib|course_tools|\.[^/]*|~\$[^/]*|Thumbs\.db|desktop\.ini)(/|$)"
     r"|(~|:Zone\.Identifier)$",
     re.I,
 )
@@ -43,47 +43,60 @@ class Upload:
             raise Unreadable(f"the file cannot be read ({type(error).__name__})") from None
 
 
-def uploads_in(source: Path, leave_out: Path | None = None) -> list[Upload]:
+@dataclass
+class Download:
+    uploads: list[Upload] = field(default_factory=list)  # with each student's own zip opened
+    litter: list[str] = field(default_factory=list)  # files and folders that programs leave
+
+    def add(self, upload: Upload) -> None:
+        path = str(upload.path)
+        if match := LITTER.search(path):
+            self.litter.append(path[: match.end()])
+        else:
+            self.uploads.append(upload)
+
+
+def read_download(source: Path, leave_out: Sequence[Path] = ()) -> Download:
+    """`leave_out` is for the instructor's own files, which may lie among the hand-ins."""
     if not source.exists():
         raise CourseError(f"There is no {source}.")
     if source.is_dir():
-        found = list(islice(_in_folder(source, leave_out), MOST_FILES + 1))
+        skipped = {path.resolve() for path in leave_out}
+        found = list(islice(_in_folder(source, skipped), MOST_FILES + 1))
     elif source.suffix.lower() == ".zip" or zipfile.is_zipfile(source):
         try:
             found = _in_zip(zipfile.ZipFile(source), LARGEST_ARCHIVE)
         except (zipfile.BadZipFile, Unreadable) as reason:
             raise CourseError(f"{source} is refused: {reason}.") from None
     else:
-        found = [_file(source, source.parent)]
+        found = [file_upload(source, source.parent)]
     if len(found) > MOST_FILES:
         raise CourseError(f"{source} is refused: it holds more than {MOST_FILES:,} files.")
-    return sorted(found, key=lambda upload: upload.path)
+    download = Download()
+    for upload in sorted(found, key=lambda upload: upload.path):
+        is_zip = upload.path.suffix.lower() == ".zip" and not LITTER.search(str(upload.path))
+        for part in _opened(upload) if is_zip else [upload]:
+            download.add(part)
+    download.litter = sorted(set(download.litter))
+    return download
 
 
-def opened(upload: Upload) -> list[Upload]:
-    """The files in a student's own zip; any other upload as it is."""
-    if upload.path.suffix.lower() != ".zip":
-        return [upload]
+def _opened(upload: Upload) -> list[Upload]:
+    """The files in a student's own zip. If none is of use, the zip stays as their hand-in."""
     try:
         with zipfile.ZipFile(BytesIO(upload.read())) as archive:
-            if len(archive.infolist()) > MOST_INNER_FILES:
-                raise Unreadable(f"it holds more than {MOST_INNER_FILES:,} files")
-            inner = _in_zip(archive, 4 * LARGEST_FILE)
+            inner = _in_zip(archive, 4 * LARGEST_FILE, MOST_INNER_FILES)
     except Exception as reason:
-        return [
-            Upload(
-                upload.path, upload.modified, 0, partial(_refuse, f"its zip is refused: {reason}")
-            )
-        ]
+        return [replace(upload, size=0, fetch=partial(_refuse, f"its zip is refused: {reason}"))]
 
     def fetch(index: int) -> bytes:  # opens it again, so that no zip stays in memory
         return _in_zip(zipfile.ZipFile(BytesIO(upload.read())), 4 * LARGEST_FILE)[index].read()
 
-    files = (
-        Upload(upload.path / u.path, u.modified, u.size, partial(fetch, i))
-        for i, u in enumerate(inner)
-    )
-    return list(files) or [upload]
+    files = [
+        replace(member, path=upload.path / member.path, fetch=partial(fetch, index))
+        for index, member in enumerate(inner)
+    ]
+    return files if any(not LITTER.search(str(file.path)) for file in files) else [upload]
 
 
 def _refuse(reason: str) -> bytes:
@@ -96,28 +109,27 @@ def _tidy(name: str) -> PurePosixPath:
     return PurePosixPath(unicodedata.normalize("NFC", name.replace("\\", "/")))
 
 
-def _file(path: Path, top: Path) -> Upload:
+def file_upload(path: Path, top: Path) -> Upload:
     about = path.lstat()
     plain = stat.S_ISREG(about.st_mode)
     fetch = path.read_bytes if plain else partial(_refuse, "it is a link, and not a file")
-    return Upload(_tidy(path.relative_to(top).as_posix()), about.st_mtime, about.st_size, fetch)
+    name = os.fsencode(path.relative_to(top).as_posix()).decode(errors="replace")  # in any locale
+    return Upload(_tidy(name), about.st_mtime, about.st_size, fetch)
 
 
-def _in_folder(top: Path, leave_out: Path | None) -> Iterator[Upload]:
-    skipped = leave_out and leave_out.resolve()
+def _in_folder(top: Path, skipped: set[Path]) -> Iterator[Upload]:
+    """A link or a folder of litter is one entry, and is not entered."""
     for folder, subfolders, files in os.walk(top):
-        here = Path(folder)
-        files += [name for name in subfolders if (here / name).is_symlink()]
-        subfolders[:] = [
-            n for n in subfolders if not LITTER.search(n) and (here / n).resolve() != skipped
-        ]
-        yield from (_file(here / name, top) for name in files if not LITTER.search(name))
+        here, real = Path(folder), Path(folder).resolve()
+        unopened = [n for n in subfolders if LITTER.search(n) or (here / n).is_symlink()]
+        subfolders[:] = [n for n in subfolders if n not in unopened and real / n not in skipped]
+        yield from (file_upload(here / n, top) for n in files + unopened if real / n not in skipped)
 
 
-def _in_zip(archive: zipfile.ZipFile, largest: int) -> list[Upload]:
-    members = archive.infolist()
-    if len(members) > MOST_FILES:
-        raise Unreadable(f"it holds more than {MOST_FILES:,} files")
+def _in_zip(archive: zipfile.ZipFile, largest: int, most: int | None = None) -> list[Upload]:
+    members, most = archive.infolist(), most or MOST_FILES
+    if len(members) > most:
+        raise Unreadable(f"it holds more than {most:,} files")
     if sum(member.file_size for member in members) > largest:
         raise Unreadable(f"it unpacks to more than {largest // 10**6:,} MB")
     found = []
@@ -125,7 +137,7 @@ def _in_zip(archive: zipfile.ZipFile, largest: int) -> list[Upload]:
         path = _tidy(_name_of(member))
         if path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:/", str(path)):
             raise Unreadable(f"the path {str(path)!r} leaves its folder")
-        if not member.filename.endswith(("/", "\\")) and not LITTER.search(str(path)):
+        if not member.filename.endswith(("/", "\\")):
             modified = 0.0
             with suppress(ValueError, OverflowError):
                 modified = datetime(*member.date_time).timestamp()

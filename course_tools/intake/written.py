@@ -4,10 +4,12 @@ import re
 from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
+from difflib import SequenceMatcher
 from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
+from course_tools.catalog.exam import Question
 from course_tools.intake.notebooks import INLINE_PICTURE, Cell, Unreadable, notebook_cells, text_in
 
 WRITTEN = re.compile(r"\*\*Your answer\*\* \(`(\w+)`\)")
@@ -15,25 +17,47 @@ PLACEHOLDER = "Write your answer here."
 # An exercise's own text, known by its form, since a hand-in may be of an earlier wording.
 STATEMENT = re.compile(r"# Set \d\d |#+ .*\([\d.]+ points?\)\s*$")
 LAST_LINE = re.compile(r"\*\*Next:\*\* \[?\d\d ")
-NOT_PROSE = re.compile(r"\s\s|def |import |from \S+ import |```|<a href|\*\*Your answer")
+NOT_PROSE = re.compile(
+    r"\s\s|def |import |from \S+ import |```|<a href|<!-- course release|\*\*Your answer"
+)
 KINDS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}
 LEAST_LETTERS = 100  # in UTF-8 bytes: about 20 words in any script. Less is a remark, not an answer
 MOST_PICTURES = 20
 
 
-def written_answer(cells: list[Cell], question: dict[str, Any], given: set[str]) -> str:
+def written_answer(cells: list[Cell], question: Question, given: set[str]) -> str:
     """What stands after a question or its answer line, less the lines `given` in the exercise."""
-    marks, lines, inside = (question["heading"], question["label"]), [], False
+    lines: list[str] = []
+    inside = False
     for cell in [cell for cell in cells if cell.kind == "comment"] or cells:
-        ends = "#" if question["label"] in cell.text else ("#", "def ")  # an answer may quote code
+        has_label, in_statement = question.label in cell.text, False
+        ends = "#" if has_label else ("#", "def ")  # an answer may quote code
         for line in cell.text.splitlines():
-            if any(mark in line for mark in marks):
-                inside, line = True, line.partition(question["label"])[2]
-            elif LAST_LINE.match(line) or line in given and line.startswith(ends):
+            if question.heading in line or question.label in line:
+                inside, in_statement = True, question.label not in line
+                line = line.partition(question.label)[2]
+            elif (
+                LAST_LINE.match(line)
+                or (STATEMENT.match(line) and not has_label)
+                or line in given
+                and line.startswith(ends)
+            ):
                 inside = False
-            if inside and line.strip() not in given and line.strip() != "YOUR ANSWER HERE":
-                lines.append(line.replace(question["placeholder"], ""))
+            if not inside or line.strip() in given or line.strip() == "YOUR ANSWER HERE":
+                continue
+            if not (in_statement and len(lines) < 50 and _is_reworded(line, given)):
+                lines.append(line.replace(PLACEHOLDER, ""))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def _is_reworded(line: str, given: set[str]) -> bool:
+    """Whether a line is one of the exercise's own with a few words changed, and none added on."""
+    if len(line) > 2000 or len(typed := line.split()) < 5:
+        return False
+    for known in (known for known in given if abs(len(known) - len(line)) < len(line) / 4):
+        if not line.startswith(known) and SequenceMatcher(None, typed, known.split()).ratio() > 0.7:
+            return True
+    return False
 
 
 def stray_prose(cells: list[Cell], given: set[str], answers: list[str]) -> str:
@@ -66,7 +90,8 @@ def pictures(data: bytes, cells: list[Cell], given: set[str]) -> list[tuple[str,
     if any("attachment:" in cell.text or INLINE_PICTURE.search(cell.text) for cell in cells):
         with suppress(Unreadable, AttributeError, TypeError, ValueError):
             for kind, code in islice(_pasted(text_in(data), given), MOST_PICTURES):
-                found += [(KINDS[kind], b64decode("".join(code)))] if kind in KINDS else []
+                if kind in KINDS:
+                    found.append((KINDS[kind], b64decode("".join(code))))
     return found
 
 

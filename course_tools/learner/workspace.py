@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from course_lib.locations import FOLDERS, ROOT
+from course_tools.catalog.course import Course
 from course_tools.files import save
 
 START_PAGE = "notebooks/00_start_here.ipynb"
@@ -11,9 +11,9 @@ START_PAGE = "notebooks/00_start_here.ipynb"
 
 def copy_course(folder: Path) -> list[Path]:
     """Add what is missing, and return what was added. Nothing is ever overwritten."""
-    added = []
-    for source in sorted(path for name in FOLDERS for path in (ROOT / name).glob("[!.]*.*")):
-        target = folder / source.relative_to(ROOT)
+    added, course = [], Course.installed()
+    for source in course.learners_files():
+        target = folder / source.relative_to(course.root)
         if not os.path.lexists(target):
             save(target, source.read_bytes())
             added.append(target)

@@ -9,13 +9,17 @@ from pathlib import Path
 from string import Template
 
 from course_lib.checking.recordings import CHECKS
-from course_lib.locations import PACKAGE, ROOT
-from course_tools.authoring.build import notebook_text, products
-from course_tools.authoring.sources import Source, text_of
+from course_lib.locations import PACKAGE
+from course_tools.authoring.build import products
+from course_tools.authoring.notebook_files import Notebook, notebook_text, parse_notebook
+from course_tools.authoring.sources import Source
+from course_tools.catalog.course import Course, number_of
 
 Files = dict[str, bytes]
 DISTRIBUTION = "optimization-course"
-FOR_INSTRUCTORS = ("course", "authoring", "grading", "releasing", "book", "__pycache__")
+FOR_INSTRUCTORS = ("authoring", "grading", "releasing", "book")  # of course_tools
+START_PAGE_CHECK = CHECKS / "03_gradient_descent" / "gd.json"
+ABOUT_SOLUTIONS = re.compile(r" ?(?:^|(?<=[.?!] ))[^.?!\n]*`solutions` folder[^.?!\n]*\.", re.M)
 
 
 def template(name: str, /, **values: str) -> bytes:
@@ -23,47 +27,55 @@ def template(name: str, /, **values: str) -> bytes:
     return Template(text).safe_substitute(values).encode()
 
 
+def requirements() -> list[str]:
+    return [need for need in requires(DISTRIBUTION) or () if "extra ==" not in need]
+
+
 def library() -> Files:
-    """Only the kinds of file that the library is made of, so that nothing stray is handed out."""
+    """All of course_lib, and the learner's commands. Only their own kinds of file are taken."""
+    tools = PACKAGE.with_name("course_tools")
+    left_out = [PACKAGE / "course", *(tools / name for name in FOR_INSTRUCTORS)]
     return {
         path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes()
-        for path in sorted(PACKAGE.parent.glob("course_[lt]*/**/*"))
-        if path.suffix in (".py", ".js", ".css", ".npz", ".txt")
-        and not set(path.relative_to(PACKAGE.parent).parts) & set(FOR_INSTRUCTORS)
+        for path in sorted([*PACKAGE.rglob("*"), *tools.rglob("*")])
+        if path.suffix in (".py", ".js", ".css", ".json", ".npz", ".txt")
+        and not any(path.is_relative_to(folder) for folder in left_out)
+        and ".ipynb_checkpoints" not in path.parts
     }
 
 
 def bundle(source: Source, with_exercise: bool = True) -> Files:
-    lectures = {
-        p.name: p for root in (ROOT, source.root) for p in root.glob("notebooks/[0-9][0-9]_*.ipynb")
-    }
-    files = {
-        f"notebooks/{n}": p.read_bytes() for n, p in lectures.items() if n[:2] <= source.number
-    }
-    start_page_check = CHECKS / "03" / "gd.json"
-    files[start_page_check.as_posix()] = (ROOT / start_page_check).read_bytes()
+    """A numbered set comes with the lectures up to its own, and any other with them all."""
+    files = {}
+    for name, path in source.course.lectures().items():
+        so_far = number_of(name) and number_of(name) <= (number_of(source.name) or "99")
+        if so_far or name == source.name:
+            files[f"notebooks/{path.name}"] = path.read_bytes()
+    files[START_PAGE_CHECK.as_posix()] = (Course.installed().root / START_PAGE_CHECK).read_bytes()
     for path, text in products(source).items():
         if with_exercise or path.suffix != ".ipynb":
-            files[path.relative_to(source.root).as_posix()] = text.encode()
+            files[path.relative_to(source.course.root).as_posix()] = text.encode()
     for name in (name for name in files if name.endswith(".ipynb")):
-        files[name] = without_dead_links(name, files)
-    needs = [need for need in requires(DISTRIBUTION) or () if "extra ==" not in need]
-    about = dict(version=version(DISTRIBUTION), dependencies=json.dumps(needs, indent=4))
+        notebook = parse_notebook(files[name].decode("utf-8-sig"))
+        files[name] = notebook_text(without_dead_ends(notebook, name, files)).encode()
+    about = dict(version=version(DISTRIBUTION), dependencies=json.dumps(requirements(), indent=4))
     files["pyproject.toml"] = template("pyproject.toml", **about)
-    files["README.md"] = template("README.md", number=source.number, name=source.path.stem)
+    reading = f"Read `notebooks/{source.name}.ipynb`, and then work" if source.lecture else "Work"
+    files["README.md"] = template("README.md", name=source.name, begin=reading)
     return files | library()
 
 
-def without_dead_links(name: str, files: Files) -> bytes:
+def without_dead_ends(notebook: Notebook, name: str, files: Files) -> Notebook:
+    """The notebook `name`, less its links to what is not among the `files`, and to solutions."""
+
     def mend(link: re.Match[str]) -> str:
         target = link[2][3:] if link[2].startswith("../") else f"{name.split('/')[0]}/{link[2]}"
         return link[0] if target in files else link[1]
 
-    notebook = json.loads(files[name])
-    for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "markdown"):
-        text = re.sub(r"\[([^\]]+)\]\(([\w./]+\.ipynb)[^)]*\)", mend, text_of(cell))
-        cell["source"] = text.splitlines(keepends=True)
-    return notebook_text(notebook).encode()
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "markdown"):
+        cell.source = re.sub(r"\[([^\]]+)\]\(([\w./-]+\.ipynb)[^)]*\)", mend, cell.source)
+        cell.source = ABOUT_SOLUTIONS.sub("", cell.source)
+    return notebook
 
 
 def zipped(files: Files, folder: str = "") -> bytes:

@@ -1,118 +1,227 @@
-"""The student's process: it defines answers, calls them on cases, and reports plain data.
+"""The student's process: it runs the notebook, and offers each answer to the grader.
 
-It is given inputs only, and never an expected output.
+It is given inputs only, and never an expected output. Each message is a line of JSON:
+
+    running   a statement is about to start        failed   it raised an error
+    overused  it went past a limit                 answer   something was handed to `check`
+    ask       an answer calls an oracle            seen     what an answer did on a case
+    uses      the names that an answer needs       done     the notebook has ended
 """
 
-import ast
 import builtins
+import getpass
+import marshal
 import os
 import random
+import re
 import sys
-from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+from types import CodeType
 from typing import IO, Any
 
 import numpy as np
 
 import course_lib
+import course_lib.checking
+from course_lib.checking.cases import Case
 from course_lib.checking.observe import observe
 from course_lib.checking.plain import dumps, loads, plain
-from course_tools.running.statements import Program
+from course_lib.checking.verdict import Verdict
+from course_lib.errors import CourseError
+from course_tools.catalog.demonstrations import leave_a_trace
+from course_tools.running.limits import overuse
+from course_tools.running.mending import Forgiving, code_in_text, readable, syntax_error
+from course_tools.running.names import own_names
+from course_tools.running.shell import Execute, Shell
 
-NOT_DRAWN = ("matplotlib", "seaborn", "plotly", "ipywidgets", "google", "course_lib.display")
-
-
-class Inert(MetaPathFinder, Loader):
-    """Stands for plots, widgets and checks: whatever is done to it does nothing."""
-
-    __path__: list[str] = []
-    __all__: list[str] = []
-
-    def __call__(self, *arguments: Any, **options: Any) -> "Inert":
-        return self
-
-    __getattr__ = __getitem__ = __setitem__ = __enter__ = __call__
-
-    def __exit__(self, *error: Any) -> None:
-        pass
-
-    def __iter__(self) -> Any:
-        return iter((self, self))
-
-    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
-        drawn = any(f"{name}.".startswith(f"{package}.") for package in NOT_DRAWN)
-        return ModuleSpec(name, self, is_package=True) if drawn else None
-
-    def create_module(self, spec: ModuleSpec) -> Any:
-        return Inert()
-
-    def exec_module(self, module: Any) -> None:
-        pass
+READING = -1  # in place of a statement's number, while its cell is being parsed
 
 
-def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
-    def send(**message: Any) -> None:
-        replies.write(dumps(message).encode() + b"\n")
-        replies.flush()
+@dataclass
+class Job:
+    cells: list[tuple[str, str]]  # kind and text
+    stubs: dict[str, str] = field(default_factory=dict)
+    demonstrations: list[str] = field(default_factory=list)
+    modules: dict[str, str] = field(default_factory=dict)  # the student's own .py files
+    stopped: list[list[int]] = field(default_factory=list)  # [cell, statement] to pass over
+    forgiving: bool = False
 
-    def ask(*arguments: Any, **named: Any) -> Any:
-        send(ask=plain(arguments), named=plain(named))
-        if "error" in (reply := loads(requests.readline())):
+
+class WasStopped(Exception):
+    """Raised in place of a statement that has hung or crashed before."""
+
+
+class NotebookRun:
+    def __init__(self, shell: Shell, requests: IO[bytes], replies: IO[bytes]):
+        self.shell, self.requests, self.replies = shell, requests, replies
+        self.job, self.scratch = Job(**self.receive()), Path.cwd()
+        self.cell = self.statement = 0
+        self.skip_demonstration = self.serving = False
+        self.too_early: list[tuple[list[int], CodeType, Execute]] = []  # they met a NameError
+        self.last_own: dict[str, Any] = {}  # the last function of the student's with each name
+        shell.supervise = self.supervise
+
+    def send(self, **message: Any) -> None:
+        self.replies.write(dumps(message).encode() + b"\n")
+        self.replies.flush()
+
+    def receive(self) -> Any:
+        return loads(self.requests.readline())
+
+    def run(self) -> None:
+        self.prepare()
+        if self.job.forgiving:
+            self.run_forgivingly()
+        else:
+            self.run_as_saved()
+        for name in self.job.stubs:
+            answer = self.last_own.get(name, self.shell.user_ns.get(name))
+            if callable(answer):
+                self.send(running=[len(self.job.cells), 0])
+                self.offer(name, answer, wants_verdict=False)
+        self.send(done=True)
+
+    def prepare(self) -> None:
+        for name, text in self.job.modules.items():
+            Path(name).write_text(text, encoding="utf-8")
+        sys.path.insert(0, "")
+        vars(course_lib)["check"] = vars(course_lib.checking)["check"] = self.check
+        vars(builtins)["input"] = vars(getpass)["getpass"] = lambda *_, **__: ""
+        random.seed(0)
+        np.random.seed(0)  # noqa: NPY002 (an answer may draw from it, and must repeat)
+
+    def run_as_saved(self) -> None:
+        code = {k: text for k, (kind, text) in enumerate(self.job.cells) if kind == "code"}
+        ours = {k: text for k, text in code.items() if text.strip() in self.job.demonstrations}
+        others = [text for k, text in code.items() if k not in ours]
+        self.send(running=[len(self.job.cells), READING])
+        can_skip = [len(self.job.cells), READING] not in self.job.stopped and not leave_a_trace(
+            list(ours.values()), others, list(self.job.stubs)
+        )
+        for cell, text in code.items():
+            self.skip_demonstration = can_skip and cell in ours
+            if self.begin(cell):
+                self.run_cell(text)
+
+    def run_forgivingly(self) -> None:
+        """Every statement that can be run. Code in markdown goes first, so real cells prevail."""
+        self.shell.user_ns.update(np=np, course_lib=course_lib)
+        self.shell.ast_transformers.append(Forgiving(self.job.stubs))
+        for wanted in ("text", "code"):
+            for cell, (kind, text) in enumerate(self.job.cells):
+                if kind == wanted and self.begin(cell):
+                    typed = text if kind == "code" else code_in_text(text)
+                    python, broken = readable(typed, self.shell.transform_cell)
+                    for piece in broken[:20] if kind == "code" else ():
+                        names = re.findall(r"\A\s*def +(\w+)", piece) or re.findall(r"\w+", piece)
+                        self.report([cell, READING], syntax_error(piece), names[:200])
+                    self.run_cell(python)
+        for _ in range(2):  # cells out of order: what failed may work now that the others have run
+            again, self.too_early = self.too_early, []
+            for place, code, execute in again:
+                self.shell.loop_runner(self.attempt(place, code, execute))
+
+    def begin(self, cell: int) -> bool:
+        self.cell, self.statement = cell, 0
+        if [cell, READING] in self.job.stopped:
+            self.report([cell, READING], WasStopped(), [])
+            return False
+        self.send(running=[cell, READING])
+        return True
+
+    def run_cell(self, text: str) -> None:
+        # Cells follow each other too quickly for Python to notice a module that one has written.
+        sys.path_importer_cache.pop(os.getcwd(), None)
+        error = self.shell.run_cell(text, store_history=True).error_before_exec
+        if error is not None:
+            self.report([self.cell, READING], error, [])
+
+    async def supervise(self, code: CodeType, execute: Execute) -> BaseException | None:
+        self.statement += 1
+        error = await self.attempt([self.cell, self.statement], code, execute)
+        return None if self.job.forgiving else error
+
+    async def attempt(self, place: list[int], code: CodeType, execute: Execute) -> Any:
+        error: BaseException | None = WasStopped()
+        if place not in self.job.stopped:
+            self.send(running=place)
+            error = await execute()
+        if isinstance(error, MemoryError):  # what it holds would starve the cells below
+            self.shell.user_ns.clear()
+            self.send(overused=True, memory=True)
+            self.receive()
+        with suppress(OSError):
+            if overuse(self.scratch, threading.active_count()):
+                self.send(overused=True)
+                self.receive()
+        if error is not None:
+            self.report(place, error, own_names(code, self.shell.user_ns))
+        if self.job.forgiving:
+            if isinstance(error, NameError):
+                self.too_early.append((place, code, execute))
+            for name in self.job.stubs:
+                value = self.shell.user_ns.get(name)
+                if callable(value) and not str(getattr(value, "__module__", "")).startswith(
+                    "course_"
+                ):
+                    self.last_own[name] = value
+        return error
+
+    def report(self, place: list[int], error: BaseException | None, names: list[str]) -> None:
+        line = str(getattr(error, "text", "") or "").strip()[:200]
+        with suppress(Exception):  # an error's own text may fail to print
+            about = dict(error=type(error).__name__, text=str(error)[:500], line=line)
+            self.send(failed=place, names=names, **about)
+
+    def check(self, name: str, answer: Any) -> Verdict:
+        """Stands in for the library's `check`, and gives the same verdict."""
+        if not isinstance(name, str):
+            raise TypeError("The problem's name comes first.")
+        if self.serving:
+            return Verdict(name)
+        verdict = self.offer(name[:200], answer, not self.skip_demonstration)
+        if verdict is None and not self.skip_demonstration:
+            raise CourseError(f"There is no problem called {name!r}.")
+        return Verdict(name) if self.skip_demonstration else Verdict(**verdict)
+
+    def offer(self, name: str, answer: Any, wants_verdict: bool) -> Any:
+        """Call the answer on each case that the grader sends, until it gives its verdict."""
+        code = getattr(answer, "__code__", None)
+        code = code if isinstance(code, CodeType) else None
+        self.send(answer=name, identity=_identity(answer, code), wants_verdict=wants_verdict)
+        self.serving = True
+        try:
+            while "verdict" not in (request := self.receive()):
+                if "case" in request:
+                    self.send(seen=observe(answer, Case(**request["case"]), self.ask))
+                else:
+                    uses = own_names(code, self.shell.user_ns)
+                    self.send(uses=uses, lacks=[n for n in uses if n not in self.shell.user_ns])
+        finally:
+            self.serving = False
+        return request["verdict"]
+
+    def ask(self, *arguments: Any, **named: Any) -> Any:
+        self.send(ask=plain(arguments), named=plain(named))
+        if "error" in (reply := self.receive()):
             raise RuntimeError(reply["error"])
         return reply["value"]
 
+
+def _identity(answer: Any, code: CodeType | None) -> str:
+    """The same for the same function in every run, so that one that hangs is tried only once."""
+    if code is None:
+        return type(answer).__name__
+    constants = [value for value in code.co_consts if isinstance(value, int | float | str)]
+    return sha256(marshal.dumps((code.co_code, code.co_names, constants), 2)).hexdigest()
+
+
+def serve(shell: Shell, requests: IO[bytes], replies: IO[bytes]) -> None:
     silence = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(silence, stream)
-    sys.meta_path.insert(0, inert := Inert())
-    vars(course_lib).update(check=inert, explore=inert)
-    vars(builtins).update(display=inert, get_ipython=inert, input=lambda *_: "")
-
-    job = loads(requests.readline())
-    program, answer = Program(job["cells"], job["stubs"]), None
-    send(ready=True)
-    for line in requests:
-        request = loads(line)
-        if "case" in request:
-            assert answer is not None
-            send(seen=observe(answer, request["case"], ask))
-            continue
-        name, plans = request["define"], program.plans(request["define"])
-        steps = [i for i in plans[request["plan"]] if i not in request["skip"]] if plans else []
-        answer, trouble = define(program, name, steps, send)
-        broken = program.broken.get(name)
-        send(defined=answer is not None, plans=len(plans), broken=broken, **trouble)
-
-
-def define(program: Program, name: str, steps: list[int], send: Any) -> tuple[Any, dict[str, Any]]:
-    """The last function to be given the name, the student's own before the library's.
-
-    Beside it are any `error` in defining it, and a `missing` module that it needs.
-    """
-    namespace: dict[str, Any] = dict(__name__="__main__", np=np, course_lib=course_lib)
-    found: dict[tuple[bool, int], Any] = {}
-    trouble: dict[str, Any] = {}
-    random.seed(0)
-    np.random.seed(0)  # noqa: NPY002 (an answer may draw from it, and must repeat)
-    for _ in range(3):  # cells out of order: what fails may work once the others have run
-        failed = []
-        for index in steps:
-            statement = program.statements[index]
-            before = {n: namespace[n] for n in statement.binds if callable(namespace.get(n))}
-            send(running=index)
-            try:
-                exec(compile(ast.Module([statement.node], []), statement.file, "exec"), namespace)
-            except BaseException as raised:
-                failed += [index] * isinstance(raised, NameError)
-                if name in statement.binds:
-                    trouble["error"] = type(raised).__name__
-                if isinstance(raised, ModuleNotFoundError):
-                    trouble["missing"] = raised.name
-            value = namespace.get(name)
-            if callable(value) and value is not before.get(name) and name in statement.binds:
-                own = not str(getattr(value, "__module__", "")).startswith("course_lib")
-                found[own, index] = value
-            if name in before and not callable(value):  # such as `momentum = 0.9` further down
-                namespace[name] = before[name]
-        steps = failed
-    return found[max(found)] if found else None, trouble
+    NotebookRun(shell, requests, replies).run()

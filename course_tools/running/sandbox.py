@@ -4,6 +4,7 @@ import errno
 import os
 import resource
 import site
+import socket
 import sys
 import sysconfig
 import tempfile
@@ -14,9 +15,10 @@ import pyseccomp as seccomp
 from py_landlock import AccessFs, Landlock
 
 from course_lib.locations import PACKAGE
+from course_tools.running import limits
 
-MEMORY, FILE_SIZE, NOBODY = 1_000_000_000, 20_000_000, 65534
-# No sockets, processes, signals to others, or changes to a file's mode, owner or times.
+NOBODY = 65534
+# No network, processes, signals to others, or changes to a file's mode, owner or times.
 SYSTEM_CALLS = """
     read write readv writev pread64 pwrite64 close lseek fstat stat lstat newfstatat statx access
     faccessat faccessat2 readlink readlinkat getdents64 getcwd chdir dup dup2 dup3 fsync ftruncate
@@ -24,33 +26,36 @@ SYSTEM_CALLS = """
     madvise brk futex rseq set_robust_list sched_yield sched_getaffinity rt_sigaction
     rt_sigprocmask rt_sigreturn sigaltstack restart_syscall getpid gettid getuid geteuid getgid
     getegid getrandom uname getrusage times time gettimeofday clock_gettime clock_getres nanosleep
-    clock_nanosleep select pselect6 poll ppoll exit exit_group
+    clock_nanosleep select pselect6 poll ppoll exit exit_group fchdir fdatasync msync sendfile
+    statfs fstatfs sysinfo getppid getcpu alarm setitimer getitimer pipe pipe2 eventfd2
+    epoll_create1 epoll_ctl epoll_wait epoll_pwait getsockname sendto recvfrom
 """
-CLONE_THREAD = 0x10000
+CLONE_THREAD, FIONBIO = 0x10000, 0x5421
 HARMLESS_FCNTL = (1, 2, 3, 1030)  # F_GETFD, F_SETFD, F_GETFL, F_DUPFD_CLOEXEC
+# What libraries read of the system as they load.
+SYSTEM_FILES = """/usr/lib /usr/lib64 /lib /lib64 /etc/ld.so.cache /dev/urandom /etc/localtime
+    /etc/mime.types /usr/share/zoneinfo /usr/share/fonts /proc/cpuinfo /proc/meminfo
+    /sys/devices/system/cpu"""
 
 
 class Sandbox:
-    """`isolation` is "landlock", or "account" for root in a container whose kernel lacks it."""
+    """With `by_account`, an account with no rights takes Landlock's place."""
 
-    def __init__(self, isolation: str, secrets: list[Path]):
-        self.isolation, self.calls = isolation, _system_calls()
-        libraries = {*site.getsitepackages(), site.getusersitepackages()}
+    def __init__(self, by_account: bool, secrets: list[Path]):
+        self.by_account, self.calls = by_account, _system_calls()
+        libraries = {*site.getsitepackages(), site.getusersitepackages(), *SYSTEM_FILES.split()}
         libraries |= {path for path in sys.path if path.endswith("-packages")}
         libraries |= {sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib"}
-        libraries |= {
-            "/usr/lib",
-            "/usr/lib64",
-            "/lib",
-            "/lib64",
-            "/etc/ld.so.cache",
-            "/dev/urandom",
-        }
-        roots = {
-            Path(path).resolve()
-            for path in [*libraries, str(PACKAGE), str(PACKAGE.with_name("course_tools"))]
-            if os.path.exists(path)
-        }
+        libraries |= {str(PACKAGE), str(PACKAGE.with_name("course_tools"))}
+        roots = {Path(path).resolve() for path in libraries if os.path.exists(path)}
+        # PYTHONPATH may name a library, or a folder of work, which is known by what it holds.
+        for path in map(Path, os.environ.pop("PYTHONPATH", "").split(os.pathsep)):
+            holds_work = (path / "solutions").exists() or any(
+                private.is_relative_to(path.resolve())
+                for private in (*secrets, PACKAGE, Path.home())
+            )
+            if path.is_absolute() and path.exists() and not holds_work:
+                roots.add(path.resolve())
         # Any installed copy of the course has its solutions inside the package.
         patterns = (
             "course_lib/course",
@@ -64,11 +69,13 @@ class Sandbox:
     def enter(self, scratch: Path) -> None:
         os.chdir(scratch)
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
-        in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        limits = dict(AS=in_use + MEMORY, FSIZE=FILE_SIZE, NOFILE=32, CORE=0, CPU=600)
-        for name, limit in limits.items():
-            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
-        if self.isolation == "account":
+        in_use = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        _limit(resource.RLIMIT_DATA, in_use + limits.MEMORY)
+        _limit(resource.RLIMIT_FSIZE, limits.DISK)
+        _limit(resource.RLIMIT_NOFILE, 256)
+        _limit(resource.RLIMIT_CORE, 0)
+        _limit(resource.RLIMIT_CPU, 2 * round(limits.NOTEBOOK_SECONDS))
+        if self.by_account:
             os.chown(scratch, NOBODY, NOBODY)
             os.setgroups([])
             os.setgid(NOBODY)
@@ -77,9 +84,18 @@ class Sandbox:
             files, read = Landlock(strict=False), AccessFs.READ_FILE
             for path, is_folder in self.readable:
                 files.add_path_rule(path, access=read | AccessFs.READ_DIR if is_folder else read)
+            for name in ("maps", "stat", "statm", "status"):
+                files.add_path_rule(f"/proc/self/{name}", access=read)
             files.add_path_rule(os.devnull, access=read | AccessFs.WRITE_FILE)
             files.allow_read_write(scratch).apply()
         self.calls.load()
+
+
+def _limit(kind: int, most: int) -> None:
+    """Or less, if the grader itself has less, since no process may raise its own hard limit."""
+    hard = resource.getrlimit(kind)[1]
+    most = most if hard == resource.RLIM_INFINITY else min(most, hard)
+    resource.setrlimit(kind, (most, most))
 
 
 def _around(root: Path, hidden: list[Path]) -> Iterator[Path]:
@@ -110,5 +126,9 @@ def _system_calls() -> seccomp.SyscallFilter:
     for command in HARMLESS_FCNTL:
         allow("fcntl", 1, 0xFFFFFFFF, command)
     calls.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # so that the C library tries clone
-    calls.add_rule(seccomp.ERRNO(errno.ENOTTY), "ioctl")
+    # asyncio, and so a cell with `await`, wakes itself through a pair that leads nowhere else.
+    allow("socketpair", 1, 0xF, socket.SOCK_STREAM)
+    calls.add_rule(seccomp.ALLOW, "ioctl", seccomp.Arg(1, seccomp.EQ, FIONBIO))
+    calls.add_rule(seccomp.ERRNO(errno.ENOTTY), "ioctl", seccomp.Arg(1, seccomp.NE, FIONBIO))
+    calls.add_rule(seccomp.ALLOW, "prlimit64", seccomp.Arg(2, seccomp.EQ, 0))  # to read, not set
     return calls

@@ -1,144 +1,226 @@
-"""Score one notebook: its answers run in their own process, and are judged in this one."""
+"""Score one notebook, and say why any lost point was lost."""
 
-import builtins
-from contextlib import ExitStack
-from functools import partial
-from typing import Any
+import re
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from enum import StrEnum
 
-import numpy as np
-
-from course_lib.checking.cases import Ask, Case, kind_of
 from course_lib.checking.feedback import borrowing
-from course_lib.checking.judge import judge, outcomes
-from course_lib.checking.observe import Observation
-from course_lib.checking.recordings import Recording
+from course_lib.checking.observe import Fault
 from course_lib.checking.verdict import FAULTS
 from course_tools.catalog.exam import Exam
-from course_tools.intake.notebooks import Cell, Unreadable
+from course_tools.catalog.releases import unstamped_versions, versions_in
+from course_tools.intake.attempts import content_of, is_lecture
+from course_tools.intake.notebooks import (
+    Cell,
+    Unreadable,
+    cells_of,
+    mentions,
+    passes_shown,
+    text_in,
+)
 from course_tools.intake.written import without_pictures
-from course_tools.running.processes import Launcher, Session, Stopped
-
-# points; attempted; mistake, an id or None; feedback, which holds nothing of the cases;
-# look, whether a person should see it
-Score = dict[str, Any]
-MOST_SKIPS = 3
-NO_MODULE = "It needs the module `{}`, which the grader does not have."
+from course_tools.running.names import EVERYTHING
+from course_tools.running.notebook_runs import Failure, NotebookRunner, Trial
+from course_tools.running.processes import Launcher
 
 
-def score(exam: Exam, cells: list[Cell], launcher: Launcher) -> dict[str, Score]:
-    if not exam.relevance(cells):
-        if exam.is_lecture(cells):
-            raise Unreadable("it is a lecture, and not the exercise")
-        raise Unreadable(f"it holds none of the problems of set {exam.name[:2]}")
-    cells = [Cell(cell.kind, without_pictures(cell.text)) for cell in cells]
-    with ExitStack() as stack:
-        student = Student(exam, cells, launcher, stack)
-        return {recording.name: student.score(recording) for recording in exam.recordings}
+class Reason(StrEnum):
+    """Why a person should look at a score."""
+
+    FORGIVEN = "forgiven"  # it was earned, though not by the notebook as it was saved
+    BORROWED = "borrowed"
+    STOPPED = "stopped"
+    SURROUNDINGS = "surroundings"
+    PASSED_WHEN_SAVED = "passed when saved"
+    PASSES_CHECK = "passes check"
+    NEAR_MISS = "near miss"
+    CHANGED = "changed"
+    FELL = "fell"
+
+    @property
+    def unsettles(self) -> bool:
+        """Whether the score may be wrong, and so waits for a person."""
+        return self not in (Reason.FORGIVEN, Reason.BORROWED, Reason.STOPPED)
 
 
-def _scored(feedback: str, **more: Any) -> Score:
-    return dict(points=0, attempted=True, mistake=None, feedback=feedback, look=False) | more
+@dataclass
+class Doubt:
+    reason: Reason
+    text: str
 
 
-class Student:
-    """A notebook's process, started again whenever an answer takes it down."""
+@dataclass
+class Score:
+    passed: bool
+    feedback: str  # it holds nothing of the fresh cases
+    attempted: bool = True
+    mistake: str | None = None
+    doubts: list[Doubt] = field(default_factory=list)
 
-    def __init__(self, exam: Exam, cells: list[Cell], launcher: Launcher, stack: ExitStack):
-        self.exam, self.cells, self.launcher, self.stack = exam, cells, launcher, stack
-        self.session: Session | None = None
-        self.running: Any = None
-        self.skip: list[int] = []  # statements that hang or crash, outside any answer
+    @property
+    def told(self) -> str:
+        """The feedback with every doubt, for where no instructor's report stands beside it."""
+        more = (doubt.text for doubt in self.doubts if doubt.text not in self.feedback)
+        return " ".join([self.feedback, *more])
 
-    def score(self, recording: Recording) -> Score:
-        while True:
-            self.running = None
-            try:
-                return self._best_of_plans(self._session(), recording)
-            except Stopped as stop:
-                self.stack.close()
-                self.session = None
-                if not isinstance(self.running, int) or len(self.skip) == MOST_SKIPS:
-                    return _scored(str(stop), look=True)
-                self.skip.append(self.running)
-
-    def _session(self) -> Session:
-        if self.session is None:
-            self.session = self.stack.enter_context(self.launcher.session())
-            self.session.send(cells=self.cells, stubs=self.exam.stubs)
-            try:
-                self.session.receive()
-            except Stopped:
-                raise Unreadable("its code could not be read within the limits") from None
-        return self.session
-
-    def _best_of_plans(self, session: Session, recording: Recording) -> Score:
-        first, plans = self._attempt(session, recording, 0)
-        if first["points"] or plans != 2:
-            return first
-        second = self._attempt(session, recording, 1)[0]
-        return second if second["points"] else first
-
-    def _attempt(self, session: Session, recording: Recording, plan: int) -> tuple[Score, Any]:
-        session.start_clock()
-        session.send(define=recording.name, plan=plan, skip=self.skip)
-        while "running" in (reply := session.receive()):
-            self.running = reply["running"]
-        self.running, plans = None, reply.get("plans")
-        module = self._typed(reply.get("missing"))
-        lacks = NO_MODULE.format(module) if module else ""
-        if not reply.get("defined"):
-            return _scored(lacks, look=True) if lacks else self._undefined(reply), plans
-        session.start_clock()
-        try:
-            with np.errstate(all="ignore"):
-                verdict = judge(recording, outcomes(recording, partial(self._observe, session)))
-        except (TypeError, ValueError, LookupError, AttributeError, RecursionError):
-            raise Stopped("It returns something that the grader cannot read.") from None
-        if verdict.borrowed:
-            known = verdict.borrowed if self._typed(verdict.borrowed) else "optimizer"
-            return _scored(borrowing(known), look=True), plans
-        if lacks and "NameError" in verdict.finding or "ModuleNotFoundError" in verdict.finding:
-            return _scored(f"{verdict.finding} {lacks}".strip(), look=True), plans
-        about = dict(attempted=verdict.attempted, mistake=verdict.mistake)
-        return _scored(verdict.summary, points=recording.points * verdict.passed, **about), plans
-
-    def _undefined(self, reply: dict[str, Any]) -> Score:
-        if reply.get("broken") is not None:
-            line = self._typed(reply["broken"])
-            return _scored("It has a syntax error" + (f" at the line `{line}`." if line else "."))
-        if reply.get("plans"):
-            error = _builtin(reply.get("error"))
-            return _scored(
-                f"It could not be defined as a function{error and f': {error}'}.", look=True
-            )
-        return _scored(FAULTS["blank"], attempted=False)
-
-    def _typed(self, text: Any) -> str:
-        """The text if the student typed it. Anything else could carry a hidden case out."""
-        found = isinstance(text, str) and any(text in cell.text for cell in self.cells)
-        return text[:200] if found else ""
-
-    def _observe(self, session: Session, case: Case, ask: Ask | None) -> Observation:
-        arguments = dict(case["arguments"])
-        for name, value in arguments.items():
-            if kind_of(value) == "oracle":  # its settings stay here
-                arguments[name] = {"$make": "oracle"}
-        session.send(case=dict(steps=case["steps"], arguments=arguments))
-        while "ask" in (reply := session.receive()):
-            try:
-                assert ask is not None
-                session.send(value=ask(*reply["ask"], **reply["named"]))
-            except Exception as error:
-                session.send(error=str(error))
-        seen = reply["seen"]
-        if seen["fault"] not in ("", *FAULTS):
-            raise ValueError(seen["fault"])
-        kept = {key: seen.get(key, []) for key in ("result", "fault", "changed", "borrowed")}
-        kept["unreached"] = int(seen.get("unreached", 0))
-        if "error" in seen:
-            kept |= dict(error=_builtin(seen["error"]), line=self._typed(seen["line"]))
-        return kept
+    def has(self, reason: Reason) -> bool:
+        return any(doubt.reason == reason for doubt in self.doubts)
 
 
-def _builtin(name: Any) -> str:
-    return name if name == "LinAlgError" or hasattr(builtins, str(name)) else ""
+@dataclass
+class Scores:
+    by_problem: dict[str, Score]
+    failed_cells: list[str]  # a sentence for each
+
+
+def score(
+    exam: Exam, data: bytes, launcher: Launcher, modules: dict[str, str] | None = None
+) -> Scores:
+    """Run the notebook as it was saved; and again forgivingly, if that could earn more."""
+    cells = [Cell(cell.kind, without_pictures(cell.text)) for cell in _as_run(cells_of(data))]
+    if is_lecture(exam, cells):
+        raise Unreadable("it is a lecture, and not the exercise")
+    if not content_of(exam, cells):
+        raise Unreadable(f"it holds none of the problems of {exam.name}")
+    runner = NotebookRunner(exam, cells, modules or {}, launcher)
+    as_saved = failures = runner.run()
+    lost = [name for name in exam.stubs if not _earned(runner.trials.get(name))]
+    shown = passes_shown(data) if lost else set()
+    if any(failures or name in shown or _may_be_hidden(name, runner) for name in lost):
+        failures = runner.run(forgiving=True)
+
+    scores = {name: _score(name, runner.trials.get(name), failures, cells) for name in exam.stubs}
+    released = (versions_in(text_in(data)) or unstamped_versions(exam.name)) if lost else {}
+    for name, got in scores.items():
+        if not got.passed:
+            _cast_the_last_net(name, got, exam, cells, name in shown, released)
+    by_cell = {failure.cell: failure for failure in reversed(as_saved)}
+    sentences = [f"Cell {_told(by_cell[cell], cells)}." for cell in sorted(by_cell)[:10]]
+    return Scores(scores, sentences)
+
+
+def _as_run(cells: list[Cell]) -> list[Cell]:
+    """A script is parted where its export marks the cells. nbgrader's call of us is left out."""
+    if any(cell.kind == "comment" for cell in cells):
+        parts = re.split(r"^# (?:In\[.{0,9}\]:|%%.*)$", cells[0].text, flags=re.M)
+        return [Cell("code", part) for part in parts] + cells[1:]
+    return [Cell("text", "") if ".hosted import require" in cell.text else cell for cell in cells]
+
+
+def _earned(trial: Trial | None) -> bool:
+    return trial is not None and trial.earned
+
+
+def _may_be_hidden(name: str, runner: NotebookRunner) -> bool:
+    """Whether the notebook may hold an answer, or a part of one, that Jupyter would not reach."""
+    trial, definitions = runner.trials.get(name), mentions(runner.cells, name)
+    if trial is None:
+        return definitions > 0
+    return definitions > 1 or bool(trial.lacks or trial.verdict.borrowed)
+
+
+def _score(name: str, trial: Trial | None, failures: list[Failure], cells: list[Cell]) -> Score:
+    if trial and trial.earned:
+        if not trial.forgiven:
+            return Score(True, "Passed.")
+        text = "Passed, though not when the notebook is run from top to bottom."
+        return Score(True, text, doubts=[Doubt(Reason.FORGIVEN, text)])
+    if trial and trial.verdict.borrowed:
+        text = borrowing(trial.verdict.borrowed)
+        return Score(False, text, doubts=[Doubt(Reason.BORROWED, text)])
+
+    causes = _depended_on(name, trial, failures)
+    if trial and trial.verdict.attempted:
+        got = Score(False, trial.verdict.summary, mistake=trial.verdict.mistake)
+    elif causes:
+        got = Score(False, "It was never defined.")
+    else:
+        return Score(False, trial.verdict.summary if trial else FAULTS[Fault.BLANK], False)
+    if trial and trial.verdict.passed:
+        got.feedback = "It passes the cases of `check`, but not new cases of the same kind."
+        got.doubts.append(Doubt(Reason.PASSES_CHECK, got.feedback))
+    if trial and trial.failure.stopped:
+        got.doubts.append(Doubt(Reason.STOPPED, got.feedback))
+    if trial and trial.failure.module:
+        got.feedback += f" It {_lacks(trial.failure.module)}."
+    if causes:
+        got.feedback += f" It depends on cell {_told(causes[0], cells, 'which ')}."
+    ours = [failure for failure in causes if failure.may_be_ours or failure.stopped]
+    if ours or (trial and trial.failure.may_be_ours):
+        got.doubts.append(Doubt(Reason.SURROUNDINGS, got.feedback))
+    return got
+
+
+def _depended_on(name: str, trial: Trial | None, failures: list[Failure]) -> list[Failure]:
+    """The failed statements that share a name with the answer, or with another of them."""
+    is_defined = trial is not None and trial.verdict.attempted
+    needed = set(trial.uses) - {name} if trial and is_defined else {name}
+    if not is_defined or (trial and trial.lacks):
+        needed.add(EVERYTHING)
+    causes = []
+    for failure in reversed(failures):
+        redefines = failure.is_syntax_error and failure.names == [name]
+        only_calls_it = name in failure.names and not redefines and trial is not None
+        if redefines or (needed & set(failure.names) and not only_calls_it):
+            causes.append(failure)
+            needed |= set(failure.names)
+    return causes[::-1]
+
+
+def _told(failure: Failure, cells: list[Cell], joint: str = "") -> str:
+    """As in: 3 (`import torch`) needs the module …"""
+    opening = next(filter(None, map(str.strip, cells[failure.cell].text.splitlines())), "")
+    opening = opening.replace("`", "'")
+    if failure.stopped:
+        what = failure.stopped
+    elif failure.module:
+        what = _lacks(failure.module)
+    elif failure.is_syntax_error:
+        what = "has a syntax error" + (f" at the line `{failure.line}`" if failure.line else "")
+    else:
+        what = f"raised {failure.error or 'an error'}"
+    shown = opening if len(opening) <= 40 else f"{opening[:39]}…"
+    return f"{failure.cell + 1} (`{shown}`){', ' if joint else ' '}{joint}{what}"
+
+
+def _lacks(module: str) -> str:
+    return f"needs the module `{module}`, which the grader does not have"
+
+
+def _cast_the_last_net(
+    name: str, got: Score, exam: Exam, cells: list[Cell], shown: bool, released: dict[str, str]
+) -> None:
+    """Flag a loss that the file itself gives cause to doubt."""
+    if released and name not in released:
+        text = "This problem was added after the notebook was released."
+    elif got.attempted and released.get(name, exam.versions[name]) != exam.versions[name]:
+        text = "This problem has changed since the notebook was released."
+    else:
+        text = ""
+    if text:
+        got.feedback += f" {text}"
+        got.doubts.append(Doubt(Reason.CHANGED, text))
+    if shown and not got.has(Reason.BORROWED):
+        text = "It loses its points, although the saved notebook shows that its check passed."
+        got.doubts.append(Doubt(Reason.PASSED_WHEN_SAVED, text))
+    if not got.attempted and (near := _near_miss(name, exam, cells)):
+        got.feedback = f"There is a function `{near}`, but the answer must be called `{name}`."
+        got.doubts.append(Doubt(Reason.NEAR_MISS, got.feedback))
+
+
+def _near_miss(name: str, exam: Exam, cells: list[Cell]) -> str:
+    """A function of the student's own that is called almost, but not quite, `name`."""
+
+    def functions(texts: list[str]) -> list[str]:
+        return re.findall(r"^[ \t]*+def +(\w{1,80})\(", "\n".join(texts), re.M)
+
+    given = {*exam.stubs, *functions([*exam.given, *exam.stubs.values(), *exam.demonstrations])}
+    typed = functions([cell.text for cell in cells if cell.kind != "comment"])
+    for function in (function for function in typed[:1000] if function not in given):
+        parts = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", function).lower())
+        contained = [p for p in exam.stubs if f"_{p.lower()}_" in f"_{'_'.join(parts)}_"]
+        meant = get_close_matches(function.lower(), exam.stubs, 1, 0.8)
+        if name == max(contained, key=len, default=None) or name in meant:
+            return function
+    return ""

@@ -1,0 +1,202 @@
+"""The one owner of a grading folder. Sheets, pages and the terminal are views of what it holds."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from hashlib import sha256
+from pathlib import Path
+from threading import RLock
+from unicodedata import normalize
+
+from course_lib.errors import CourseError
+from course_tools.files import save
+from course_tools.grading.records import DAMAGED, FORMAT, Index, Known, Result, digest_of, to_text
+from course_tools.grading.sheets import Sheet, number, read_sheets, with_columns
+from course_tools.intake.hand_ins import HandIn
+
+TYPED_IN = ("marks", "overrides", "owners")
+UNREAD_KINDS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError)
+
+
+class Store:
+    def __init__(self, path: Path, set_name: str):
+        """Reads the folder, or refuses it. Nothing is written yet."""
+        self.path, self.index, self.saving = path, Index(set_name), RLock()
+        if (path / "grading.json").exists():
+            self._open(path / "grading.json")
+        elif any((path / name).exists() for name in ("results", "feedback", "report.html")):
+            raise CourseError(f"{path} holds files that `course grade` did not make. Use another.")
+        if self.index.set != set_name:
+            raise CourseError(f"{path} holds the grades of {self.index.set}. Use another folder.")
+
+    def _open(self, file: Path) -> None:
+        try:
+            if json.loads(file.read_bytes())["format"] > FORMAT:
+                raise CourseError(f"{self.path} is from a later release. Upgrade the course first.")
+            self.index = Index.from_text(file.read_bytes())
+        except DAMAGE:
+            raise CourseError(f"{file} is damaged. Restore it, or use a new folder.") from None
+        if self.index.format == 1:
+            self._learn_from_sheets()
+            self.index.format = FORMAT
+
+    def _learn_from_sheets(self) -> None:
+        """Format 1 kept each student's file, and what each item was worth, only in its sheets."""
+
+        def rows(name: str, *columns: str) -> list[list[str]]:
+            try:
+                sheet = read_sheets(self.path / name, with_columns(*columns), name)[0]
+            except (CourseError, FileNotFoundError):
+                return []
+            return [[sheet.cell(row, column) for column in columns] for row in sheet.rows]
+
+        files = {student: file for student, file in rows("grades.csv", "student", "file")}
+        for id, student in rows("overrides.csv", "id", "student"):
+            self.index.students.setdefault(id, Known(file=files.get(student, "").lstrip("'")))
+        overrides = rows("overrides.csv", "item", "out of")
+        whole = {most for item, most in overrides if item == "score"}
+        # A row whose item was changed by hand still shows the whole score's points.
+        overrides = [
+            [item, most] for item, most in overrides if item == "score" or most not in whole
+        ]
+        for item, most in overrides + rows("marks.csv", "item", "out of"):
+            if (points := number(most)) and points not in self.index.points.setdefault(item, []):
+                self.index.points[item].append(points)
+
+    def save_index(self) -> None:
+        save(self.path / "grading.json", to_text(self.index))
+
+    # Students
+
+    def follow(self, hand_ins: list[HandIn]) -> None:
+        """Find those of earlier runs who have a new id: by their file, or their Canvas number."""
+        present, students = {hand_in.id for hand_in in hand_ins}, self.index.students
+        by_file = {str(hand_in.file.path): hand_in.id for hand_in in hand_ins}
+        renamed = {_number_in(id): id for id in present - students.keys() if _number_in(id)}
+        for id, known in students.items():
+            found = by_file.get(known.file) or renamed.get(_number_in(id)) or known.became
+            known.became = found if id not in present and found in present else ""
+
+    def remember(self, hand_ins: list[HandIn]) -> None:
+        for hand_in in hand_ins:
+            known = self.index.students.setdefault(hand_in.id, Known())
+            known.names = list(dict.fromkeys([*known.names, hand_in.student]))
+            known.file = str(hand_in.file.path)
+
+    def absent(self, hand_ins: list[HandIn]) -> list[str]:
+        """Those who were graded here before, and are not among these."""
+        present, students = {hand_in.id for hand_in in hand_ins}, self.index.students.items()
+        gone = ((id, known) for id, known in students if id not in present and not known.became)
+        return [known.names[-1] if known.names else id for id, known in gone]
+
+    # Results
+
+    def _place(self, id: str) -> Path:
+        return self.path / "results" / f"{sha256(id.encode()).hexdigest()[:20]}.json"
+
+    def result(self, id: str) -> Result | None:
+        """The stored one, which may be under a former id."""
+        place = self._place(id)
+        if not place.exists():
+            former = (old for old, known in self.index.students.items() if known.became == id)
+            place = self._place(next(former, id))
+        try:
+            return Result.from_text(place.read_bytes())
+        except FileNotFoundError:
+            return None
+        except DAMAGE:
+            return Result(id, DAMAGED)
+
+    def save_result(self, result: Result) -> None:
+        save(self._place(result.id), to_text(result))
+
+    def save_picture(self, suffix: str, content: bytes) -> str:
+        address = f"pictures/{sha256(content).hexdigest()[:20]}.{suffix}"
+        with self.saving:  # two students may have pasted the same one
+            save(self.path / address, content)
+        return address
+
+    # Sheets that a person types in
+
+    def typed_sheets(self, name: str, columns: list[str], needed: list[str]) -> list[Sheet]:
+        """First the CSV file, which we keep up to date; then any workbook's, which we only read."""
+        for kind in UNREAD_KINDS:
+            if (self.path / f"{name}{kind}").exists():
+                raise CourseError(
+                    f"{self.path / name}{kind} cannot be read. Save it as {name}.xlsx, and move "
+                    "the other file away."
+                )
+        what = f"a sheet with the columns {', '.join(needed)}"
+        sheets = [Sheet(list(columns), name=f"{name}.csv")]
+        if (path := self.path / f"{name}.csv").exists():
+            sheets = read_sheets(path, with_columns(*needed), what)
+        if (path := self.path / f"{name}.xlsx").exists():
+            sheets += read_sheets(path, with_columns(*needed), what)
+        for sheet in sheets:
+            sheet.join_parts(with_columns(*needed))
+            for column in columns:
+                sheet.ensure(column)
+        return sheets
+
+    def save_typed(self, sheet: Sheet) -> None:
+        if sheet.rows:
+            save(self.path / sheet.name, sheet.as_csv())
+
+    def unread_sheets(self) -> list[str]:
+        """Such as `marks (1).csv`, which someone may expect to count."""
+        read = {f"{name}.{kind}" for name in TYPED_IN for kind in ("csv", "xlsx")}
+        names = (path.name for path in self.path.glob("[!.~]*") if path.suffix in (".csv", ".xlsx"))
+        return sorted(n for n in names if n not in read and any(t in n.lower() for t in TYPED_IN))
+
+    # Sheets and pages that are generated
+
+    def publish(self, name: str, sheet: Sheet) -> Path | None:
+        """Write a sheet. If someone had edited it, return where their version went."""
+        moved = self._make_room(name)
+        save(self.path / name, sheet.as_csv(titles=False))
+        self.index.written[name] = _digest(self.path / name)
+        self.save_index()
+        return moved
+
+    def has_changed(self, standing: str) -> bool:
+        """Whether the class stands otherwise than when this was last asked."""
+        before, self.index.standing = self.index.standing, digest_of(standing)
+        self.save_index()
+        return before != self.index.standing
+
+    def retire(self, name: str) -> Path | None:
+        """Rename a sheet, so that nobody uploads the grades of an earlier run."""
+        path = self.path / name
+        if not path.exists():
+            return None
+        return self._make_room(name) or path.replace(path.with_stem(f"{path.stem} (outdated)"))
+
+    def _make_room(self, name: str) -> Path | None:
+        path = self.path / name
+        if not path.exists() or self.index.written.get(name) == _digest(path):
+            return None
+        places = (path.with_stem(f"{path.stem} (edited {n})") for n in range(1, 10**6))
+        return path.rename(next(place for place in places if not place.exists()))
+
+    def save_page(self, name: str, html: str) -> None:
+        save(self.path / os.fsdecode(name.encode()), html)  # in UTF-8, whatever the locale
+
+    def keep_only_feedback(self, names: Iterable[str]) -> None:
+        """Delete our pages of students who have since been renamed or withdrawn."""
+        kept = {normalize("NFC", name).casefold() for name in names}
+        for page in self.path.glob("feedback/*.html"):
+            name = normalize("NFC", os.fsencode(page.name).decode(errors="replace")).casefold()
+            if name not in kept and b'content="course grade"' in page.read_bytes():
+                page.unlink()
+
+
+def _number_in(id: str) -> str:
+    """A Canvas id also holds the name, which can change."""
+    match = re.match(r"canvas:(\d+):", id)
+    return match[1] if match else ""
+
+
+def _digest(path: Path) -> str:
+    return sha256(path.read_bytes()).hexdigest()

@@ -1,0 +1,225 @@
+"""Run a notebook in a student's process, and judge in this one each answer that it offers."""
+
+import builtins
+import re
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from course_lib.checking.cases import Ask, Case, kind_of
+from course_lib.checking.judge import judge, outcomes
+from course_lib.checking.observe import Fault, Observation
+from course_lib.checking.recordings import SECONDS, Recording
+from course_lib.checking.verdict import Verdict
+from course_tools.catalog.exam import Exam
+from course_tools.intake.notebooks import Cell, Unreadable
+from course_tools.running import limits
+from course_tools.running.child import Job
+from course_tools.running.processes import Launcher
+from course_tools.running.session import TOO_MUCH_MEMORY, Clock, Session, Stopped
+
+MOST_FAILURES = 100
+UNREADABLE = (TypeError, ValueError, LookupError, AttributeError, RecursionError)
+Place = tuple[int, int]  # a cell, and a statement in it
+
+
+@dataclass
+class Failure:
+    """A statement, or an answer, that raised an error or had to be stopped."""
+
+    error: str = ""  # the name of a built-in error, if it raised one
+    module: str = ""  # the one that could not be imported
+    line: str = ""  # of a syntax error
+    stopped: str = ""  # or why it was stopped, as in Stopped.reason
+    cell: int = 0
+    names: list[str] = field(default_factory=list)  # the notebook's own that it reads or sets
+
+    @property
+    def is_syntax_error(self) -> bool:
+        return self._is(SyntaxError)
+
+    @property
+    def may_be_ours(self) -> bool:
+        """Whether the student's own computer might not have met it: a module, a file, a limit."""
+        return self._is(ImportError) or self._is(OSError)
+
+    def _is(self, kind: type[BaseException]) -> bool:
+        raised = getattr(builtins, self.error, None)
+        return isinstance(raised, type) and issubclass(raised, kind)
+
+
+@dataclass
+class Trial:
+    """What became of one answer."""
+
+    verdict: Verdict  # on the cases that `check` uses, unless it passed the fresh ones
+    earned: bool = False
+    failure: Failure = field(default_factory=Failure)
+    uses: list[str] = field(default_factory=list)  # the notebook's own names
+    lacks: list[str] = field(default_factory=list)  # those of them that do not exist
+    forgiven: bool = False  # whether it took the forgiving run
+
+    @property
+    def rank(self) -> tuple[bool, ...]:
+        """An answer of the student's own says more than the library's, and that than a stub."""
+        verdict = self.verdict
+        return self.earned, verdict.attempted, not verdict.borrowed, verdict.passed
+
+
+class NotebookRunner:
+    """One hand-in's runs. Its process is started again whenever something takes it down."""
+
+    def __init__(self, exam: Exam, cells: list[Cell], modules: dict[str, str], launcher: Launcher):
+        self.exam, self.cells, self.modules, self.launcher = exam, cells, modules, launcher
+        self.public = {recording.name: recording for recording in exam.recordings}
+        self.fresh = {recording.name: recording for recording in exam.fresh or exam.recordings}
+        self.trials: dict[str, Trial] = {}  # the best of each problem
+        self.failures: dict[Place, list[Failure]] = {}  # in the latest run
+        self.stopped_statements: dict[Place, Stopped] = {}
+        self.stopped_answers: set[tuple[str, str]] = set()
+        self.reached: set[Place] = set()
+        self.place: Place = (len(cells), 0)
+        self.forgiving = False
+
+    def run(self, forgiving: bool = False) -> list[Failure]:
+        """Go through the whole notebook, and return what failed in the student's own cells."""
+        self.forgiving = forgiving
+        texts = [*(cell.text for cell in self.cells), *self.modules.values()]
+        plots = any("matplotlib" in text for text in texts)
+        for _ in range(limits.MOST_RESTARTS):
+            with self.launcher.session(plots) as session:
+                if self._follow(session):
+                    return [failure for found in self.failures.values() for failure in found]
+        raise Unreadable(f"its cells hung or crashed {limits.MOST_RESTARTS} times")
+
+    def _follow(self, session: Session) -> bool:
+        """Whether the notebook got to its end."""
+        job = Job(list(self.cells), self.exam.stubs, self.exam.demonstrations, self.modules)
+        job.stopped, job.forgiving = list(map(list, self.stopped_statements)), self.forgiving
+        session.send(**vars(job))
+        self.failures, answer = {}, None
+        try:
+            while "done" not in (message := session.receive()):
+                if "answer" in message:
+                    answer = str(message["answer"]).removeprefix(f"{self.exam.name}/")
+                    identity = answer, str(message["identity"])
+                    self._serve(session, identity, bool(message["wants_verdict"]))
+                    answer = None
+                else:
+                    self._note(session, message)
+            return True
+        except UNREADABLE:
+            stop = Stopped("returns something that the grader cannot read")
+        except Stopped as stopped:
+            stop = stopped
+        if stop.clock is session.whole:
+            raise Unreadable(f"its cells take more than {limits.NOTEBOOK_SECONDS:g} s")
+        if answer is not None and answer in self.public and stop.clock in (None, session.answer):
+            self.stopped_answers.add(identity)
+            failure = Failure(stopped=stop.reason)
+            cause = "Is there an endless loop?" if stop.clock else ""
+            verdict = Verdict(answer, finding=f"It {stop.reason}.", cause=cause)
+            self._keep(Trial(verdict, failure=failure))
+        else:
+            self.stopped_statements[self.place] = stop
+        return False
+
+    def _note(self, session: Session, message: dict[str, Any]) -> None:
+        if "running" in message:
+            self.place = int(message["running"][0]), int(message["running"][1])
+            slow = sum(stop.clock is not None for stop in self.stopped_statements.values())
+            patient = slow < limits.MOST_SLOW_STATEMENTS or self.place in self.reached
+            session.statement = Clock(limits.STATEMENT_SECONDS if patient else SECONDS)
+            if len(self.reached) < 100_000:
+                self.reached.add(self.place)
+        elif "overused" in message:
+            raise (None if message.get("memory") else session.overuse()) or Stopped(TOO_MUCH_MEMORY)
+        else:
+            cell = int(message["failed"][0])
+            place = cell, int(message["failed"][1])
+            is_own = self.cells[cell].text.strip() not in self.exam.demonstrations
+            if not is_own or self.cells[cell].kind != "code" or len(self.failures) > MOST_FAILURES:
+                return
+            failure = self._failure(message["error"], message["text"])
+            failure.cell, failure.line = cell, self._typed(message["line"])
+            failure.names = [str(name) for name in message["names"][:200]]
+            if place in self.stopped_statements:
+                failure.stopped = self.stopped_statements[place].reason
+            self.failures[place] = [*self.failures.get(place, [])[:20], failure]
+
+    def _serve(self, session: Session, identity: tuple[str, str], wants_verdict: bool) -> None:
+        name = identity[0]
+        if name not in self.public:
+            session.send(verdict=None)
+            return
+        verdict = Verdict(name)
+        if identity not in self.stopped_answers:
+            is_open = name not in self.trials or not self.trials[name].earned
+            if is_open:
+                trial = self._try(session, self.fresh[name])
+                trial.earned = trial.verdict.passed and not trial.verdict.borrowed
+                is_open = not trial.earned
+                if trial.earned:
+                    self._keep(trial)
+            if is_open or wants_verdict:
+                # Feedback comes from the cases that the student has, so it reveals no fresh one.
+                trial = self._try(session, self.public[name])
+                verdict = replace(trial.verdict, paths=None)
+            if is_open:
+                session.send(uses=True)
+                reply = session.receive()
+                trial.uses, trial.lacks = list(map(str, reply["uses"])), list(reply["lacks"])
+                self._keep(trial)
+        session.send(verdict=verdict)
+
+    def _keep(self, trial: Trial) -> None:
+        """Of two that rank alike, the later is kept."""
+        trial.forgiven, known = self.forgiving, self.trials.get(trial.verdict.name)
+        if known is None or trial.rank >= known.rank:
+            self.trials[trial.verdict.name] = trial
+
+    def _try(self, session: Session, recording: Recording) -> Trial:
+        trial = Trial(Verdict(recording.name))
+        session.answer = Clock(SECONDS)
+        with np.errstate(all="ignore"):
+            seen = outcomes(recording, partial(self._observe, session, trial))
+            trial.verdict = judge(recording, seen)
+        session.answer = None
+        if trial.verdict.borrowed:
+            trial.verdict.borrowed = self._typed(trial.verdict.borrowed) or "optimizer"
+        return trial
+
+    def _observe(self, session: Session, trial: Trial, case: Case, ask: Ask | None) -> Observation:
+        arguments = dict(case.arguments)
+        for name, value in arguments.items():
+            if kind_of(value) == "oracle":  # its settings stay here
+                arguments[name] = {"$make": "oracle"}
+        session.send(case=Case("", case.steps, arguments))
+        while "ask" in (reply := session.receive()):
+            try:
+                assert ask is not None
+                session.send(value=ask(*reply["ask"], **reply["named"]))
+            except Exception as error:
+                session.send(error=str(error))
+        seen = Observation(**reply["seen"])
+        if seen.fault == Fault.FACT:  # only a judge may say that
+            raise ValueError(seen.fault)
+        if seen.error == "MemoryError":
+            raise Stopped(TOO_MUCH_MEMORY)
+        failure = self._failure(seen.error, seen.text)
+        if failure.error and not trial.failure.may_be_ours:
+            trial.failure = failure
+        return replace(seen, error=failure.error, line=self._typed(seen.line), text="", printed="")
+
+    def _failure(self, error: Any, text: Any) -> Failure:
+        failure = Failure(error if error == "LinAlgError" or hasattr(builtins, error) else "")
+        if missing := re.match(r"No module named '([\w.]+)'", text):
+            failure.module = self._typed(missing[1])
+        return failure
+
+    def _typed(self, text: Any) -> str:
+        """The text if the student typed it. Anything else could carry a fresh case out."""
+        found = isinstance(text, str) and any(text in cell.text for cell in self.cells)
+        return text[:200] if found else ""

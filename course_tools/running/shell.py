@@ -1,0 +1,68 @@
+"""IPython as a notebook's kernel has it, but with nobody watching, so that nothing is drawn."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from types import CodeType
+from typing import Any
+
+from IPython.core.formatters import DisplayFormatter
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.text import SList
+from traitlets.config import Config
+
+Execute = Callable[[], Awaitable[BaseException | None]]
+
+
+class NoFormats(DisplayFormatter):
+    def format(self, *_: Any, **__: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        return {}, {}
+
+
+class Shell(InteractiveShell):
+    # Called for each top-level statement. It runs `execute`, and returns any error that ends
+    # the cell.
+    supervise: Callable[[CodeType, Execute], Awaitable[BaseException | None]]
+
+    async def run_code(
+        self, code_obj: CodeType, result: Any = None, *, async_: bool = False
+    ) -> bool:
+        async def execute() -> BaseException | None:
+            try:
+                value = eval(code_obj, self.user_global_ns, self.user_ns)
+                if async_:
+                    await value
+            except BaseException as error:
+                return error
+            return None
+
+        error = await self.supervise(code_obj, execute)
+        if error is not None and result is not None:
+            result.error_in_exec = error
+        return error is not None
+
+    def init_display_formatter(self) -> None:
+        self.display_formatter = NoFormats(parent=self)
+
+    def system(self, *_: Any, **__: Any) -> None:
+        """`!ls` and `%pip`. As in Jupyter, a command that cannot run raises nothing."""
+
+    def getoutput(self, *_: Any, **__: Any) -> SList:
+        return SList()
+
+    def ask_exit(self) -> None:
+        """`exit()`, after which a student restarts the kernel and goes on."""
+
+    def enable_gui(self, *_: Any, **__: Any) -> None:
+        """`%matplotlib`, which needs no event loop here."""
+
+    def showtraceback(self, *_: Any, **__: Any) -> None:
+        """Formatting one is slow, and the error is reported by name."""
+
+    def _tee(self, *_: Any, **__: Any) -> Any:
+        return nullcontext()  # IPython would keep all that is printed
+
+
+def make_shell() -> Shell:
+    shell: Shell = Shell.instance(config=Config(HistoryManager=Config(enabled=False)))
+    shell.db = {}  # for `%cd`; its file is outside the sandbox
+    return shell
