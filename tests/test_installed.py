@@ -42,6 +42,6 @@ def test_every_command_works_from_a_wheel(tmp_path):
     )
     assert [row["score"] for row in rows(home / "성적/grades.csv")] == [str(FULL - 4), str(FULL)]
     if sys.platform == "linux":
-        assert "NameError" in (home / "성적/feedback/peeks.html").read_text(encoding="utf-8")
+        assert "PermissionError" in (home / "성적/feedback/peeks.html").read_text(encoding="utf-8")
     run(course, "release", "06", "--out", "out")
     assert (home / "out/06_adaptive.zip").exists()

@@ -1,8 +1,8 @@
 """What holds the project together: the direction of imports, tidy notebooks, one set of needs."""
 
-import ast
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -11,27 +11,30 @@ import pytest
 import yaml
 
 from course_lib.locations import PACKAGE, ROOT
-from course_tools.authoring.sources import text_of
+from tests.classroom.making import text_of
 
-LAYERS = {"__main__": 4, "cli": 3, "classroom": 2, "checking": 1, "display": 1}
 NOTEBOOKS = [
     path for name in ("notebooks", "solutions") for path in sorted(ROOT.glob(f"{name}/*.ipynb"))
 ]
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("course_lib"):
-            yield from (f"{node.module}.{alias.name}".split(".")[1] for alias in node.names)
+def test_imports_run_one_way(tmp_path):
+    """And the check can fail: it is tried again on a copy with an import that is forbidden."""
+
+    def lint(folder):
+        command = [sys.executable, "-c", "from importlinter.cli import *; lint_imports_command()"]
+        return subprocess.run([*command, "--no-cache"], cwd=folder, capture_output=True, text=True)
+
+    assert (done := lint(ROOT)).returncode == 0, done.stdout
+    for name in ("course_lib", "course_tools"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("*.npz"))
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    (tmp_path / "course_lib/display/stray.py").write_text("import course_lib.rules")
+    assert "course_lib.display.stray -> course_lib.rules" in lint(tmp_path).stdout
 
 
-def test_imports_run_one_way():
-    for path in PACKAGE.rglob("*.py"):
-        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for other in imported_parts(path):
-            assert LAYERS.get(other, 0) <= LAYERS.get(own, 0), path
-            assert other != "rules" or own in ("__init__", "classroom"), path
-            assert (own, other) != ("display", "checking"), path
+def test_the_library_is_small():
+    assert sum(len(path.read_bytes().splitlines()) for path in PACKAGE.rglob("*.py")) <= 4800
 
 
 def test_importing_loads_only_numpy():

@@ -10,7 +10,7 @@ import numpy as np
 from course_lib.checking.cases import Ask, Case, CountedOracle, kind_of
 from course_lib.checking.observe import Answer, Fault, Observation, observe
 from course_lib.checking.plain import numbers, same
-from course_lib.checking.recordings import RecordedMistake, Recording
+from course_lib.checking.recordings import Diagnosis, Recording
 from course_lib.checking.verdict import FAULTS, Verdict, describe
 
 Observer = Callable[[Case, Ask | None], Observation]
@@ -119,9 +119,7 @@ def judge(recording: Recording, seen: list[Observation]) -> Verdict:
     return verdict
 
 
-def _diagnose(
-    recording: Recording, seen: list[Observation], right: list[bool]
-) -> RecordedMistake | None:
+def _diagnose(recording: Recording, seen: list[Observation], right: list[bool]) -> Diagnosis | None:
     """The mistake that explains the answer, from the firmest kind of evidence to the least."""
     for mistake in recording.mistakes:
         if behave_alike(recording, seen, mistake.outcomes):
@@ -136,7 +134,7 @@ def _diagnose(
                 f"Changing `{option}` makes no difference. "
                 "Is its term missing, or does a constant stand in its place?"
             )
-            return RecordedMistake("ignores-hyperparameter", message)
+            return Diagnosis("ignores-hyperparameter", message)
     explained = []
     for mistake in recording.mistakes:
         if mistake.by_cases:

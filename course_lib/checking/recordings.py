@@ -18,7 +18,9 @@ SECONDS = 4.0  # of its own time, which the grader allows an answer over all its
 
 
 @dataclass
-class RecordedMistake:
+class Diagnosis:
+    """A mistake as it is recorded: what to say, and what an answer that makes it does."""
+
     id: str
     message: str
     section: str = ""
@@ -44,14 +46,14 @@ class Recording:
     given: float = inf  # how many statements the stub has beside its `raise`, if that is known
     qualified: bool = False  # whether the bare name is another set's, so that this is "set/name"
     expected: list[Observation] = field(default_factory=list)  # one for each case
-    mistakes: list[RecordedMistake] = field(default_factory=list)
+    mistakes: list[Diagnosis] = field(default_factory=list)
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
         recording = cls(**{"set_name": data["lecture"]} | data)  # a set is named as its lecture
         recording.cases = [Case(**case) for case in data["cases"]]
         recording.expected = [Observation(**seen) for seen in data["expected"]]
-        recording.mistakes = [RecordedMistake(**mistake) for mistake in data["mistakes"]]
+        recording.mistakes = [Diagnosis(**mistake) for mistake in data["mistakes"]]
         for mistake, stored in zip(recording.mistakes, data["mistakes"], strict=True):
             mistake.outcomes = [Observation(**seen) for seen in stored["outcomes"]]
         return recording

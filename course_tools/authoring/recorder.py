@@ -15,7 +15,7 @@ from course_lib.checking.cases import Case, make
 from course_lib.checking.judge import FORM, UNTOUCHED, behave_alike, outcomes, spoils_input
 from course_lib.checking.observe import Answer, Fault, Observation, beside_a_raise, observe
 from course_lib.checking.plain import dumps, loads
-from course_lib.checking.recordings import RecordedMistake, Recording
+from course_lib.checking.recordings import Diagnosis, Recording
 from course_lib.classroom.authoring import Edit, Mistake, Problem
 from course_lib.engine.stepping import Stepper
 from course_lib.errors import CourseError, explain
@@ -141,7 +141,7 @@ def _add_twins(problem: Problem, cases: list[Case]) -> dict[str, int]:
 def _record_mistakes(
     recording: Recording, wrong: Iterator[tuple[Mistake, Answer, bool]], strict: bool
 ) -> None:
-    right = RecordedMistake("the right answer", "", outcomes=recording.expected)
+    right = Diagnosis("the right answer", "", outcomes=recording.expected)
     for mistake, answer, authored in wrong:
         seen = [outcome.essentials() for outcome in outcomes(recording, partial(observe, answer))]
         known = [right, *recording.mistakes]
@@ -155,7 +155,7 @@ def _record_mistakes(
             raise CourseError(f"{recording.name}: {mistake.id} only crashes. Check its edit.")
         if alike is None:
             about = mistake.id, mistake.message, mistake.section, mistake.by_cases
-            recording.mistakes.append(RecordedMistake(*about, seen))
+            recording.mistakes.append(Diagnosis(*about, seen))
 
 
 def _is_crash(seen: Observation) -> bool:

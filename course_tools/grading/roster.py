@@ -79,7 +79,9 @@ class Roster:
     def _by_its_names(self, hand_in: HandIn) -> Student:
         label, file = hand_in.owner.label.rpartition("/")[2], hand_in.file
         by_label = self._identified(label) | self._called(label)
-        for part in re.findall(r"[^\W_]*\d{4}[^\W_]*", label[:200]):
+        # A platform's own numbers in a path are no student numbers.
+        path = (label if hand_in.owner.on_platform else f"{label} {file.path}")[:500]
+        for part in re.findall(r"[^\W_]*\d{4}[^\W_]*", path) + re.findall(r"\d{5,}", path):
             by_label = (by_label & self._identified(part)) or by_label | self._identified(part)
         by_number = self._identified(file.student_id) if file.student_id else set()
         clues = [clue for clue in (by_label, by_number, self._called(file.name)) if clue]

@@ -84,7 +84,7 @@ def _canvas(path: str) -> Reading | None:
     for start in (0, *(slash.end() for slash in re.finditer("/", path))):
         name = path[start:]
         if match := re.match(
-            rf"(?:{late}_)?(anon_[A-Za-z0-9]+)_(?:({number})_|(?=text|link))", name
+            rf"(?:{late}_)?(anon_(?!{late})[A-Za-z0-9]{{1,8}})_(?:({number})_|(?=text|link))", name
         ):
             attempt: tuple[int, ...] = (int(match[2] or 0),)
             return Reading(f"canvas:{match[1]}", match[1], attempt, name[match.end() :])
@@ -114,15 +114,22 @@ def readings(platform: Layout, files: list[File]) -> dict[File, Reading]:
 
 
 def platform_of(files: list[File], set_name: str) -> Layout | None:
-    """The platform that named at least half of the work, in a way that it could have."""
+    """The platform that named the most of the work, if that is at least half.
+
+    A student's own name for a file may look like another platform's, so the outer name prevails.
+    Canvas has the plainest names, and so comes last.
+    """
     work = [file for file in files if file.content] or files
+    fits: dict[Layout, tuple[int, int]] = {}
     for platform in PLATFORMS:
-        read = readings(platform, work)
-        if 2 * len(read) < len(work) or len({r.template for r in read.values()}) != 1:
+        read = readings(platform, work).values()
+        if 2 * len(read) < len(work) or len({reading.template for reading in read}) != 1:
             continue
-        if platform != Layout.CANVAS or _could_be_canvas(readings(platform, files), set_name):
-            return platform
-    return None
+        if platform != Layout.CANVAS:
+            fits[platform] = len(read), 1 + sum(len(reading.rest) for reading in read)
+        elif _could_be_canvas(readings(platform, files), set_name):
+            fits[platform] = len(read), 0
+    return max(fits, key=fits.__getitem__, default=None)
 
 
 def _could_be_canvas(read: dict[File, Reading], set_name: str) -> bool:

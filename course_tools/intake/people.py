@@ -50,7 +50,9 @@ def one_person(named: dict[File, str], set_name: str) -> bool:
     """
     if different_people(list(named)):
         return False
-    if all(file.student_id for file in named) or all(file.name for file in named):
+    numbers = {tuple(re.findall(r"\d{4,}", name)) for name in named.values()} - {()}
+    namesakes = len(numbers) > 1
+    if all(file.student_id for file in named) or (all(f.name for f in named) and not namesakes):
         return True
     chain = sorted((personal_words(name, set_name) for name in named.values()), key=len)
     return len(chain) <= MOST_VERSIONS and all(a <= b for a, b in pairwise(chain))

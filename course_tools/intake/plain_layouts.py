@@ -23,7 +23,8 @@ def plain_owners(
     named = [folder for folder in wrappers if personal_words(folder, set_name)]
     is_one = layout == Layout.FOLDERS or (not layout and one_person(_names(paths), set_name))
     if named and is_one and not _folders(paths):
-        return Layout.FOLDERS, [_owner(named[-1], files, set_name)]
+        zips = [folder for folder in named if folder.lower().endswith(".zip")]
+        return Layout.FOLDERS, [_owner((zips or named)[-1], files, set_name)]
     if layout == Layout.FILES:
         by_folder: dict[str, list[File]] = defaultdict(list)
         for file, path in paths.items():

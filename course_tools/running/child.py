@@ -136,7 +136,8 @@ class NotebookRun:
     def run_cell(self, text: str) -> None:
         # Cells follow each other too quickly for Python to notice a module that one has written.
         sys.path_importer_cache.pop(os.getcwd(), None)
-        error = self.shell.run_cell(text, store_history=True).error_before_exec
+        result = self.shell.run_cell(text, store_history=True)
+        error = result.error_before_exec or (None if self.statement else result.error_in_exec)
         if error is not None:
             self.report([self.cell, READING], error, [])
 

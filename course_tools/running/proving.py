@@ -37,7 +37,7 @@ def prove(launcher: Launcher) -> None:
                 "WSL 2, keep the course and its environment in your Linux home, not in /mnt/c."
             )
     for what in forbidden:
-        if not errors.get(what, "").startswith("PermissionError"):
+        if what not in errors:
             raise CourseError(f"The sandbox lets students' code {what}, so none of it was run.")
 
 

@@ -65,4 +65,6 @@ class Shell(InteractiveShell):
 def make_shell() -> Shell:
     shell: Shell = Shell.instance(config=Config(HistoryManager=Config(enabled=False)))
     shell.db = {}  # for `%cd`; its file is outside the sandbox
+    shell.supervise = lambda _, execute: execute()
+    shell.run_cell("0")  # loads what IPython needs for its first cell
     return shell

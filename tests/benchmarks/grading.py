@@ -13,9 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from course_tools.authoring.sources import text_of
 from tests.benchmarks.table import Row, timed
-from tests.classroom.making import ANSWERS, SET, arguments, worked, write
+from tests.classroom.making import ANSWERS, SET, arguments, text_of, worked, write
 from tests.classroom.making import rows as read_rows
 
 NAME, CLASS = SET.path.stem, 60

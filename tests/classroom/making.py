@@ -2,20 +2,26 @@
 
 import csv
 import json
+import shutil
 import sys
 import zipfile
 
 import pytest
 
 from course_lib.locations import ROOT
-from course_tools.authoring.sources import read_set, text_of
+from course_tools.authoring.sources import read_set
+from course_tools.catalog.course import Course
 from course_tools.cli import main
 
-SET = read_set("06", ROOT)
+SET = read_set(Course.installed(), "06_adaptive")
 ANSWERS = {task.name: task.source for task in SET.tasks if task.problem}
 FULL, ADAM = 22, 4
 BLANK = (ROOT / "exercises" / SET.path.name).read_text(encoding="utf-8")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+
+
+def text_of(cell):
+    return "".join(cell["source"])
 
 
 def code(text, kind="code"):
@@ -37,6 +43,14 @@ def worked(*before, after=(), essay=None, identity=None, notebook=BLANK, **chang
             cell["source"] = 'NAME = "{}"\nSTUDENT_ID = "{}"'.format(*identity)
     notebook["cells"] = [*map(code, before), *notebook["cells"], *map(code, after)]
     return notebook
+
+
+ESSAY = "<script>alert(1)</script> =SUM(A1)\n\n둘째 문단"
+CLASS = {
+    "kim_11_900_a.ipynb": worked(essay=ESSAY),
+    "lee_12_901_a.ipynb": worked(adam="", identity=("Ann Lee", "2027002")),
+    "bo_13_902_a.ipynb": "",
+}
 
 
 def adam_with(*lines):
@@ -69,20 +83,44 @@ def rows(path, **options):
         return list(csv.DictReader(file, **options))
 
 
-def arguments(source, out, *more):
+def arguments(source, out, *more, of="06"):
     trusted = ["--trusted"] * (sys.platform != "linux")
-    return ["grade", "06", str(source), "--out", str(out), *map(str, more), *trusted]
+    return ["grade", of, str(source), "--out", str(out), *map(str, more), *trusted]
 
 
-def grade(source, out, *more):
-    assert main(arguments(source, out, *more)) == 0
+def grade(source, out, *more, of="06"):
+    assert main(arguments(source, out, *more, of=of)) == 0
     return {row["student"]: row for row in rows(out / "grades.csv")}
 
 
-def type_into(path, student, **cells):
-    table = rows(path)
-    next(row for row in table if row["student"] == student).update(cells)
+def save_rows(path, table):
     with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.DictWriter(file, list(table[0] | cells))
+        writer = csv.DictWriter(file, list({name: 0 for row in table for name in row}))
         writer.writeheader()
         writer.writerows(table)
+
+
+def type_into(path, key, /, **cells):
+    """In the first row for that student, or for that file."""
+    table = rows(path)
+    next(row for row in table if key in (row["student"], row.get("file"))).update(cells)
+    save_rows(path, table)
+
+
+def page(out, student):
+    return (out / "feedback" / f"{student}.html").read_text(encoding="utf-8")
+
+
+def replace(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+
+def own_course(top, monkeypatch, name=SET.name):
+    """Work in a folder with a copy of one set, and return its notebook."""
+    (top / "solutions").mkdir()
+    for path in ROOT.glob(f"solutions/{name}.*"):
+        shutil.copy(path, top / "solutions")
+    monkeypatch.chdir(top)
+    return top / "solutions" / f"{name}.ipynb"

@@ -5,7 +5,7 @@ import pytest
 
 from course_lib.locations import ROOT
 from course_tools.cli import main
-from tests.classroom.making import code
+from tests.classroom.making import code, replace
 
 NAME = "05_momentum"
 
@@ -18,12 +18,6 @@ def course(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
     monkeypatch.chdir(tmp_path)
     return tmp_path
-
-
-def replace(path, old, new):
-    text = path.read_text(encoding="utf-8")
-    assert old in text
-    path.write_text(text.replace(old, new, 1), encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from course_lib.locations import ROOT
-from course_tools.authoring.build import contents
+from course_tools.authoring.build import stub
 from course_tools.catalog.exam import Exam
 from course_tools.grading.formulas import with_formulas
+from course_tools.intake.attempts import is_lecture
 from course_tools.intake.notebooks import cells_of
 from tests.classroom.making import (
     ADAM,
@@ -108,9 +109,9 @@ def test_a_companion_does_not_replace_the_work(graded, student):
 
 @each_set
 def test_every_lecture_is_known_for_one(source):
-    exam = Exam(source.path.stem, [], contents(source)["problems"])
-    assert exam.is_lecture(cells_of((ROOT / "notebooks" / source.path.name).read_bytes()))
-    assert not exam.is_lecture(cells_of(source.path.read_bytes()))
+    exam = Exam(source.name, [], {task.name: stub(task) for task in source.problems})
+    assert is_lecture(exam, cells_of((ROOT / "notebooks" / source.path.name).read_bytes()))
+    assert not is_lecture(exam, cells_of(source.path.read_bytes()))
 
 
 def test_a_later_attempt_counts_even_if_it_is_worse(graded):

@@ -3,37 +3,31 @@ import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
+import unicodedata
+from datetime import datetime
 
+import openpyxl
 import psutil
 import pytest
 
 from course_tools.cli import main
 from tests.classroom.making import (
     ADAM,
+    CLASS,
+    ESSAY,
     FULL,
     adam_with,
     arguments,
     grade,
+    own_course,
+    page,
+    replace,
     rows,
+    save_rows,
     type_into,
     worked,
     write,
 )
-
-ESSAY = "<script>alert(1)</script> =SUM(A1)\n\n둘째 문단"
-CLASS = {
-    "kim_11_900_a.ipynb": worked(essay=ESSAY),
-    "lee_12_901_a.ipynb": worked(adam="", identity=("Ann Lee", "2027002")),
-    "bo_13_902_a.ipynb": "",
-}
-
-
-@pytest.fixture
-def folders(tmp_path):
-    source, out = write(tmp_path / "in", CLASS), tmp_path / "out"
-    grade(source, out)
-    return source, out
 
 
 def test_marks_and_overrides_are_merged_kept_and_flagged(folders):
@@ -71,7 +65,7 @@ def test_marks_follow_a_student_whose_name_changes(folders):
 
     (source / "park_11_900_a.ipynb").unlink()
     write(source, {"choi_11_900_a.ipynb": worked(essay="Other work.")})
-    assert grade(source, out)["choi"]["total"] == ""
+    assert "changed since it was marked" in grade(source, out)["choi"]["notes"]
 
 
 def test_a_sheet_that_came_back_through_excel(folders):
@@ -101,7 +95,7 @@ def test_typing_into_the_grades_is_not_lost(folders):
 
 
 @pytest.mark.parametrize(
-    ("change", "words"), [(dict(format=2), "later release"), (dict(set="05_x"), "05_x")]
+    ("change", "words"), [(dict(format=3), "later release"), (dict(set="05_x"), "05_x")]
 )
 def test_a_folder_of_another_kind_is_refused(folders, change, words, capsys):
     source, out = folders
@@ -134,99 +128,172 @@ def test_killed_in_mid_run(folders, tmp_path):
     assert all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in started)
 
 
-CANVAS = """Student,ID,SIS User ID,Section,Quiz 6 (1),Set 06 (77)
-    배점,,,,5,54
-"Kim, Minsu",11.0,2027001,A,5,
-"Lee, Ann",12,2027002,A,4,
-"Bo, B",13,2027003,A,3,EX
-"Away, Al",14,2027004,A,2,
-"""
+def workbook(path, *tables):
+    book = openpyxl.Workbook()
+    for table in tables:
+        sheet = book.create_sheet()
+        for row in [list(table[0]), *(row.values() for row in table)]:
+            sheet.append(list(row))
+    book.save(path)
 
 
-@pytest.mark.parametrize("delimiter", ",;")
-def test_a_canvas_gradebook(folders, tmp_path, delimiter, capsys):
+def refusal(folders, capsys):
+    """What the command says as it refuses, having changed nothing."""
     source, out = folders
-    (export := tmp_path / "export.csv").write_text(
-        CANVAS.replace(",", delimiter), encoding="utf-8-sig"
+    before = {path: path.read_bytes() for path in out.glob("*.*")}
+    assert main(arguments(source, out)) == 1
+    assert before == {path: path.read_bytes() for path in out.glob("*.*")}
+    return capsys.readouterr().err
+
+
+def test_a_copied_row_whose_name_alone_was_changed(folders, capsys):
+    table = rows(path := folders[1] / "overrides.csv")
+    save_rows(path, [*table, table[1] | dict(student="lee", item="adam", mark="3")])
+    assert "for lee, adam, is in a row whose id, canvas:11:kim, is that of kim" in refusal(
+        folders, capsys
     )
-    write(source, {"zed_99_903_a.ipynb": worked()})
-
-    def filled():
-        grade(source, out, "--gradebook", export)
-        table = rows(out / "gradebook.csv", delimiter=delimiter)
-        assert [row["Quiz 6 (1)"] for row in table] == list("55432")
-        return [row["Set 06 (77)"] for row in table[1:]]
-
-    assert filled() == ["", "36", "EX", ""]
-    said = capsys.readouterr().out
-    assert all(
-        w in said for w in ("zed: matches no", "Al: no hand-in", "awaits its mark", "scaled")
+    save_rows(
+        path, [*table, table[1] | dict(student="lee", item="adam", mark="3", id="", version="")]
     )
-    type_into(out / "marks.csv", "kim", mark="4.25")
-    assert filled()[0] == "52.5".replace(".", "." if delimiter == "," else ",")
+    for _ in range(2):
+        grades = grade(*folders)
+        assert (grades["lee"]["adam"], grades["kim"]["adam"], grades["lee"]["notes"]) == (
+            "3",
+            "4",
+            "",
+        )
 
-    write(source, {"kim_11_999_b.ipynb": worked(essay="Rewritten.")})
-    assert filled()[0] == "" and "clear its flag" in capsys.readouterr().out
+
+def test_only_some_columns_were_sorted(folders, capsys):
+    type_into(path := folders[1] / "marks.csv", "kim", mark="4")
+    table = rows(path)
+    moved = [{name: row[name] for name in ("student", "mark")} for row in table[1:] + table[:1]]
+    save_rows(path, [row | cells for row, cells in zip(table, moved, strict=True)])
+    assert "sorted" in refusal(folders, capsys)
+
+
+@pytest.mark.parametrize("mark", ["+2", "'+2", "=+2", "＋2", "-2"])
+def test_a_sign_is_not_an_amount_to_add(folders, capsys, mark):
+    type_into(folders[1] / "overrides.csv", "lee", mark=mark)
+    assert "give the total" in refusal(folders, capsys)
+
+
+def test_marks_in_a_workbook_count_and_it_is_never_written(folders, capsys):
+    source, out = folders
+    overrides, marks = rows(out / "overrides.csv"), rows(out / "marks.csv")
+    workbook(
+        out / "overrides.xlsx", [overrides[0] | dict(mark=9.5)], [overrides[2] | dict(mark=20)]
+    )
+    workbook(out / "marks.xlsx", [marks[1] | dict(mark=4, comment="좋아요")])
+    saved = (out / "marks.xlsx").read_bytes()
+    assert [row["total"] for row in grade(source, out).values()] == ["9.5", "26", "20"]
+    assert "좋아요" in page(out, "kim")
+
+    write(source, {"kim_11_900_a.ipynb": worked(essay="Rewritten.")})
+    assert all("changed since" in grade(source, out)["kim"]["notes"] for _ in range(2))
+    type_into(out / "marks.csv", "kim", flag="")
+    assert grade(source, out)["kim"]["notes"] == "" and (out / "marks.xlsx").read_bytes() == saved
+    type_into(out / "marks.csv", "kim", mark="3")
+    assert "disagrees with the 3" in refusal(folders, capsys)
+
+
+@pytest.mark.parametrize("typed", ["=1+2", datetime(2027, 3, 5), True])
+def test_what_a_workbook_makes_of_a_mark_is_not_taken_for_a_blank(folders, capsys, typed):
+    workbook(folders[1] / "marks.xlsx", [rows(folders[1] / "marks.csv")[1] | dict(mark=typed)])
+    assert "is not a number" in refusal(folders, capsys)
+
+
+def test_sheets_that_cannot_count_are_named(folders, capsys):
+    shutil.copy(folders[1] / "marks.csv", folders[1] / "marks (1).csv")
+    grade(*folders)
+    assert "marks (1).csv is not read" in capsys.readouterr().out
+    write(folders[1], {"overrides.ods": ""})
+    assert "overrides.ods cannot be read" in refusal(folders, capsys)
+
+
+def test_names_in_decomposed_unicode(tmp_path):
+    source, out = write(tmp_path / "in", {"김민수.ipynb": worked(essay="Yes.")}), tmp_path / "out"
     grade(source, out)
-    assert (out / "gradebook.csv").exists()
-    type_into(out / "marks.csv", "kim", mark="5", flag="")
+    type_into(path := out / "marks.csv", "김민수", mark="4")
+    path.write_text(unicodedata.normalize("NFD", path.read_text("utf-8")), "utf-8")
+    assert grade(source, out)["김민수"]["total"] == "26" and len(rows(path)) == 1
+
+
+def test_three_markers_sheets_joined_with_their_headers(folders):
+    source, out = folders
+    write(source, {f"{s}_a.ipynb": worked(essay=s) for s in ("lee_12_901", "bo_13_902")})
     grade(source, out)
-    assert not (out / "gradebook.csv").exists() and (out / "gradebook (outdated).csv").exists()
+    table, parts = rows(path := out / "marks.csv"), []
+    for k in range(3):
+        share = [row | dict(mark=k + 1) if j == k else row for j, row in enumerate(table)]
+        save_rows(path, [dict(reversed(row.items())) for row in share] if k == 1 else share)
+        parts.append(path.read_bytes())
+    path.write_bytes(b"".join(parts))
+    for _ in range(2):
+        assert [row["five_variants"] for row in grade(source, out).values()] == ["1", "2", "3"]
 
 
-@pytest.mark.parametrize(
-    ("header", "word"),
-    [
-        (
-            "Identifier,Full name,ID number,Status,Grade,Maximum Grade,Last modified (grade)",
-            "Participant ",
-        ),
-        ("식별자,이름,ID number,상태,성적,최고 성적,최종 수정 (성적)", "참여자 "),
-    ],
-)
-def test_a_moodle_worksheet(tmp_path, header, word):
-    lines = [
-        header,
-        f"{word}5,Ann Lee,1,ok,,27.00,-",
-        f"{word}6,Ann Lee,2,ok,,27.00,-",
-        f"{word}7,김민수,3,ok,,27.00,-",
+@pytest.mark.parametrize("marked_first", [True, False])
+def test_a_reworded_question_changes_nothing(tmp_path, monkeypatch, marked_first):
+    solution = own_course(tmp_path, monkeypatch)
+    source, out = write(tmp_path / "in", CLASS), tmp_path / "out"
+    if marked_first:
+        grade(source, out)
+        type_into(out / "marks.csv", "kim", mark="4")
+        replace(
+            solution, "For each of momentum", r"Now something else.\n\nDiscuss. Then take momentum"
+        )
+    replace(solution, "give its update", "state its update")
+    grades = grade(source, out)
+    assert [(r["total"], r["notes"]) for r in grades.values()][1:] == [
+        ("26" if marked_first else "", ""),
+        ("18", ""),
     ]
-    (export := tmp_path / "export.csv").write_text("\n".join(lines), encoding="utf-8")
-    files = {"Ann Lee_6_assignsubmission_file_/a.ipynb": worked(), "김민수.ipynb": worked(adam="")}
-    grade(write(tmp_path / "in", files), tmp_path / "out", "--gradebook", export)
-    assert [list(row.values())[4] for row in rows(tmp_path / "out/gradebook.csv")] == [
-        "",
-        "22",
-        "18",
+    assert rows(out / "marks.csv")[1]["work"] == ESSAY
+
+
+def test_marks_and_overrides_are_rescaled_with_their_points(tmp_path, monkeypatch, capsys):
+    solution = own_course(tmp_path, monkeypatch)
+    source, out = write(tmp_path / "in", CLASS), tmp_path / "out"
+    grade(source, out)
+    type_into(out / "marks.csv", "kim", mark="5")
+    type_into(out / "overrides.csv", "lee", item="adam", mark="1")
+    type_into(out / "overrides.csv", "bo", mark="11")
+    replace(solution, "SGD (5 points)", "SGD (10 points)")
+    replace(solution, "3 · Adam (4 points)", "3 · Adam (8 points)")
+    for _ in range(2):
+        grades = grade(source, out)
+        assert (grades["kim"]["five_variants"], grades["lee"]["adam"], grades["bo"]["score"]) == (
+            "10",
+            "2",
+            "13",
+        )
+        assert grades["kim"]["notes"] == "" and "rescaled" in grades["lee"]["notes"]
+        assert "given out of 5 are rescaled to 10" in capsys.readouterr().out
+    type_into(out / "marks.csv", "kim", mark="7")
+    assert "also change its `out of`" in refusal((source, out), capsys)
+    type_into(out / "marks.csv", "kim", **{"out of": "10"})
+    assert grade(source, out)["kim"]["five_variants"] == "7"
+
+
+def test_single_problems_of_an_unread_file_and_beside_a_whole_score(folders):
+    source, out = folders
+    bo, kim, lee = rows(out / "overrides.csv")
+    typed = [
+        bo | dict(item="adam", mark="3"),
+        lee | dict(mark="20"),
+        lee | dict(item="adam", mark="1"),
     ]
+    save_rows(out / "overrides.csv", [kim, *typed])
+    grades = grade(source, out)
+    assert grades["bo"]["score"] == "3" and "0 until marked" in grades["bo"]["notes"]
+    assert grades["lee"]["score"] == "20" and "keep one" in grades["lee"]["notes"]
+    assert "has set the points" in page(out, "bo") and "has set the points" not in page(out, "lee")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        'Student,ID,Set 06\nPoints Possible,,"1,000"\nKim,11,',
-        "Identifier,Full name,Grade,Maximum Grade\nParticipant 5,A,,100\nParticipant 6,B,,n/a",
-    ],
-)
-def test_a_doubtful_maximum_is_refused(tmp_path, text, capsys):
-    (export := tmp_path / "export.csv").write_text(text)
-    source = write(tmp_path / "in", CLASS)
-    assert main(arguments(source, tmp_path / "out", "--gradebook", export)) == 1
-    assert "Write a plain number" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("stored", sorted(Path(__file__).with_name("stored").iterdir()))
-def test_a_folder_from_an_earlier_release_opens_whole(tmp_path, stored):
-    out = shutil.copytree(stored, tmp_path / "out")
-    files = {
-        "kim_11_900_a.ipynb": worked(essay="Momentum remembers."),
-        "lee_12_901_a.ipynb": worked(),
-    }
-    grades = grade(write(tmp_path / "in", files), out)
-    assert (grades["kim"]["total"], grades["kim"]["notes"], grades["lee"]["score"]) == (
-        "25.5",
-        "",
-        "20",
-    )
-    assert "Say more on Adam." in (out / "feedback/kim.html").read_text(encoding="utf-8")
-    assert not list(out.glob("*edited*"))
+def test_the_written_answer_in_a_pdf(tmp_path):
+    source, out = write(tmp_path / "in", {"kim_11_900_all.pdf": "%PDF"}), tmp_path / "out"
+    grade(source, out)
+    type_into(out / "marks.csv", "kim", mark="3", comment="Clear, but brief.")
+    grade(source, out)
+    assert "3 / 5" in page(out, "kim") and "Clear, but brief." in page(out, "kim")

@@ -3,15 +3,16 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 import zipfile
 
 import pytest
 
 from course_lib.locations import ROOT
-from course_tools import hosted
-from course_tools.authoring.sources import SOLUTION, read, solution_paths, text_of
+from course_tools.authoring.sources import SOLUTION
 from course_tools.cli import main
-from tests.classroom.making import ADAM, FULL, SET, adam_with, linux_only, worked, write
+from tests.classroom.making import ADAM, FULL, SET, adam_with, linux_only, text_of, worked, write
+from tests.exercises.sets import SOURCES
 
 
 def released(out, *more):
@@ -26,8 +27,13 @@ def test_a_bundle_holds_no_secret_and_works_alone(tmp_path):
         text = "".join(bundle.read(name).decode(errors="ignore") for name in names)
     assert [name[-17:] for name in names if "/exercises/0" in name] == ["06_adaptive.ipynb"]
     assert sum("/notebooks/" in name for name in names) == 7 and "07_second_order.ipynb" not in text
-    assert not re.search(r"BEGIN SOLUTION|Rubric|Mistake\(", text)
-    for source in map(read, solution_paths(ROOT)):
+    assert not re.search(r"BEGIN SOLUTION|Rubric|Mistake\(|`solutions` folder", text)
+    library = {
+        f"06_adaptive/{path.relative_to(ROOT).as_posix()}"
+        for path in ROOT.glob("course_lib/**/*.py")
+    }
+    assert library <= set(names)
+    for source in SOURCES:
         for task in (
             t
             for t in source.tasks
@@ -48,7 +54,7 @@ def test_a_bundle_holds_no_secret_and_works_alone(tmp_path):
 
 @linux_only
 @pytest.mark.parametrize("landlock", [True, False])
-def test_gradescope(tmp_path, monkeypatch, landlock):
+def test_gradescope(tmp_path, landlock):
     released(tmp_path, "--format", "gradescope")
     top = tmp_path / "autograder"
     with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
@@ -62,8 +68,13 @@ def test_gradescope(tmp_path, monkeypatch, landlock):
     else:
         if os.geteuid() != 0:
             pytest.skip("only root can become another account, as on Gradescope")
-        monkeypatch.setattr(hosted, "why_no_isolation", lambda: "no Landlock")
-        hosted.gradescope(top)
+        # That account must be able to read Python, which one in root's own home does not allow.
+        if not os.path.exists(python := "/usr/bin/python{}.{}".format(*sys.version_info)):
+            pytest.skip("the system has no Python of this version")
+        script = "from course_tools import hosted\nhosted.why_no_isolation = lambda: 'no Landlock'"
+        script += f"\nhosted.gradescope(hosted.Path({str(top)!r}))"
+        libraries = dict(PYTHONPATH=f"{sysconfig.get_path('purelib')}:{ROOT}")
+        subprocess.run([python, "-c", script], env=libraries, check=True)
     tests = json.loads((top / "results/results.json").read_text())["tests"]
     assert [sum(test[key] for test in tests) for key in ("score", "max_score")] == [
         FULL - ADAM,

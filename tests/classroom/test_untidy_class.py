@@ -8,7 +8,7 @@ import pytest
 
 from course_lib.checking.plain import dumps
 from course_lib.checking.recordings import find
-from course_tools.authoring.sources import text_of
+from course_tools.running import limits
 from tests.classroom.making import (
     ADAM,
     ANSWERS,
@@ -18,6 +18,7 @@ from tests.classroom.making import (
     as_bytes,
     code,
     grade,
+    text_of,
     worked,
     write,
 )
@@ -34,6 +35,10 @@ def with_cells(change, **answers):
     return notebook | dict(cells=change(notebook["cells"]))
 
 
+def without_checks(cells):
+    return [cell for cell in cells if "check(" not in text_of(cell)]
+
+
 def script(notebook):
     def exported(cell):
         text = text_of(cell)
@@ -45,13 +50,11 @@ def script(notebook):
 def hard_coded():
     recording = find("adam")
     cases = [
-        [case["arguments"]["w"].tolist(), *list(case["arguments"].values())[2:]]
+        [case.arguments["w"].tolist(), *list(case.arguments.values())[2:]]
         for case in recording.cases
     ]
     table = dict(
-        zip(
-            map(dumps, cases), (seen["result"].tolist() for seen in recording.expected), strict=True
-        )
+        zip(map(dumps, cases), (seen.result.tolist() for seen in recording.expected), strict=True)
     )
     return f"""import json
 import re
@@ -75,6 +78,14 @@ FULL_MARKS = {
     ),
     "kernel": worked() | dict(metadata=dict(kernelspec=dict(name="conda-env-ml-py"))),
     "stubsafter": with_cells(lambda cells: cells + json.loads(BLANK)["cells"]),
+    "experiment": worked(after=[WRONG]),
+    "stubbelow": with_cells(lambda cells: [code(ANSWERS["adam"]), *cells], adam=STUB),
+    "reusedunchecked": with_cells(lambda cells: [*without_checks(cells), code("adam = 0.9")]),
+    "colabcell": worked("from google.colab import drive\nimport math", adam=adam_with("math.pi")),
+    "diesbelow": worked("import os", adam=ANSWERS["adam"] + "\nos._exit(1)"),
+    "hoards": worked("import numpy as np\nxs = []\nwhile True: xs.append(np.ones(10**7))"),
+    "frames": worked("for k in range(300): open(f'{k}.png', 'w').close()"),
+    "debugger": worked(adam=adam_with("breakpoint()")),
     "corrected": worked(adam=WRONG, after=[ANSWERS["adam"]]),
     "newcell": worked(
         WITH_HELPER, "def root(x):\n    return x**HALF", adam=STUB, after=["HALF = 0.5"]
@@ -137,7 +148,7 @@ FULL_MARKS = {
 }
 ADAM_IS_LOST = {
     "mistaken": (worked(adam=WRONG), "corrected moments are stored back"),
-    "worsened": (worked(after=[WRONG]), "overwrites-moments"),
+    "unchecked": (with_cells(without_checks, adam=WRONG), "overwrites-moments"),
     "endless": (worked(adam=adam_with("while True: pass")), "endless loop"),
     "printing": (worked(adam=adam_with("while True: print('x' * 9999)")), "endless loop"),
     "asleep": (worked("import time", adam=adam_with("time.sleep(999)")), "endless loop"),
@@ -156,7 +167,7 @@ ADAM_IS_LOST = {
         ),
         "stored back",
     ),
-    "memorized": (worked(adam=hard_coded()), "KeyError"),
+    "memorized": (worked(adam=hard_coded()), "not new cases"),
     "borrowed": (
         worked(adam=adam_with(f"return course_lib.adam(f, w, v, r, t, {SETTINGS})")),
         "library",
@@ -203,7 +214,9 @@ FILES = (
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
     top = tmp_path_factory.mktemp("class")
-    return grade(write(top / "class.zip", FILES), top / "out"), top / "out"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(limits, "STATEMENT_SECONDS", 6)  # a minute is long for a test to wait
+        return grade(write(top / "class.zip", FILES), top / "out"), top / "out"
 
 
 @pytest.mark.parametrize("name", [*FULL_MARKS, "exported", "browser", "bare", "김민수", "'=1+1"])
@@ -241,7 +254,8 @@ def test_the_report(graded):
 
 def test_only_real_written_answers_are_gathered(graded):
     page = (graded[1] / "written.html").read_text(encoding="utf-8")
-    assert page.count('<span class="quiet">') == 1 and '"text">It remembers.</p>' in page
+    assert page.count('<span class="quiet">') == 2
+    assert '"text">It remembers.</p>' in page and "[See also printed.pdf]" in page
 
 
 def test_the_memorized_answer_does_pass_the_students_check():

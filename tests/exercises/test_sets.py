@@ -1,7 +1,6 @@
 import inspect
 import json
 import re
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -13,9 +12,8 @@ from course_lib.locations import ROOT
 from course_tools.authoring.build import exercise, outdated, products, stub
 from course_tools.authoring.exams import exam_of
 from course_tools.authoring.recorder import edited
-from course_tools.authoring.sources import SOLUTION, text_of
-from course_tools.intake.notebooks import Cell
-from course_tools.running.processes import Launcher, why_no_isolation
+from course_tools.authoring.sources import SOLUTION
+from course_tools.running.processes import Launcher, best_isolation
 from course_tools.running.scoring import score
 from tests.exercises import other_answers
 from tests.exercises.sets import TASKS, answer, each_problem, each_set, fresh
@@ -64,8 +62,8 @@ def test_a_solution_that_restates_the_library_agrees_with_it(name):
 
 
 def test_the_size_of_the_course():
-    assert sum(source.number < "08" for source, _ in TASKS.values()) >= 45
-    assert sum(len({m["id"] for m in find(name).mistakes} - {"untouched"}) for name in TASKS) >= 120
+    assert sum(source.name < "08" for source, _ in TASKS.values()) >= 45
+    assert sum(len({m.id for m in find(name).mistakes} - {"untouched"}) for name in TASKS) >= 120
 
 
 @each_set
@@ -76,7 +74,7 @@ def test_half_the_points_are_for_new_answers(source):
 
 @each_set
 def test_each_problem_has_two_hints_and_a_check(source):
-    cells = [text_of(cell) for cell in source.notebook["cells"]]
+    cells = [cell.source for cell in source.notebook["cells"]]
     for task in source.tasks:
         if task.problem:
             statement = next(cell for cell in cells if f"## {task.title}" in cell)
@@ -89,8 +87,8 @@ def test_each_problem_has_two_hints_and_a_check(source):
 
 @each_set
 def test_students_get_no_line_of_a_solution(source):
-    recorded = [path.read_text() for path in (ROOT / "exercises/checks" / source.number).iterdir()]
-    handed_out = "".join([*map(text_of, exercise(source)["cells"]), *recorded])
+    recorded = [path.read_text() for path in (ROOT / "exercises/checks" / source.name).iterdir()]
+    handed_out = "".join([*(cell.source for cell in exercise(source).cells), *recorded])
     stubs = "".join(stub(task) for task in source.tasks)
     assert not re.search(r"SOLUTION|Rubric|\*\*Why", handed_out)
     for task in source.tasks:
@@ -101,7 +99,6 @@ def test_students_get_no_line_of_a_solution(source):
 
 @each_set
 def test_the_other_answers_earn_full_marks_in_the_graders_process(source):
-    exam, cells = exam_of(source), [Cell("code", inspect.getsource(other_answers))]
-    with closing(Launcher("none" if why_no_isolation() else "landlock", [])) as launcher:
-        scores = score(exam, cells, launcher)
-    assert {name: s["feedback"] for name, s in scores.items() if not s["points"]} == {}
+    with Launcher(best_isolation(), []) as launcher:
+        scores = score(exam_of(source), inspect.getsource(other_answers).encode(), launcher)
+    assert {n: s.feedback for n, s in scores.by_problem.items() if not s.passed or s.doubts} == {}
