@@ -50,9 +50,10 @@ def one_person(named: dict[File, str], set_name: str) -> bool:
     """
     if different_people(list(named)):
         return False
-    numbers = {tuple(re.findall(r"\d{4,}", name)) for name in named.values()} - {()}
-    namesakes = len(numbers) > 1
-    if all(file.student_id for file in named) or (all(f.name for f in named) and not namesakes):
+    typed = {file.student_id for file in named}
+    in_names = {tuple(re.findall(r"\d{4,}", name)) for name in named.values()} - {()}
+    namesakes = len(typed - {""}) > 1 or len(in_names) > 1
+    if (len(typed) == 1 and "" not in typed) or (all(f.name for f in named) and not namesakes):
         return True
     chain = sorted((personal_words(name, set_name) for name in named.values()), key=len)
     return len(chain) <= MOST_VERSIONS and all(a <= b for a, b in pairwise(chain))

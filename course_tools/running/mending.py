@@ -8,7 +8,7 @@ from typing import Any
 
 from course_tools.catalog.demonstrations import UNPARSABLE
 
-TYPESET = str.maketrans("“”‘’–—−\xa0", "\"\"''--- ", "\u200b\ufeff")  # what editors make of code
+TYPESET = str.maketrans("“”‘’–—\xa0", "\"\"''-- ", "\u200b\ufeff")  # what editors make of code
 OPENS_A_STATEMENT = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 HOLDS_CODE = re.compile(r"^[ \t]*+(def|import|from) |^\w+ = ", re.M)
 LONGEST_SPAN = 30
