@@ -6,6 +6,7 @@ from typing import Any
 from course_lib import schedules
 from course_lib.data import Data, fashion_mnist
 from course_lib.downloads import cifar10, full_fashion_mnist
+from course_lib.engine.purity import pure
 from course_lib.gradients import gradient_check, numerical_gradient, relative_error
 from course_lib.line_search import armijo, wolfe
 from course_lib.models import MLP, LeastSquares, Noisy, Softmax

@@ -62,7 +62,8 @@ def cifar10(folder: str | Path | None = None) -> Data:
     batches = {}
     with tarfile.open(path, "r|gz") as archive:
         for member in archive:
-            if member.name.endswith(".bin") and (batch := archive.extractfile(member)):
+            batch = archive.extractfile(member)
+            if member.name.endswith(".bin") and batch is not None:
                 records = np.frombuffer(batch.read(), np.uint8).reshape(-1, 1 + 3072)
                 batches[Path(member.name).stem] = records
     train = np.concatenate([batches.pop(f"data_batch_{k}") for k in range(1, 6)])
@@ -79,7 +80,8 @@ def _hold_out(
 
 def _find(url: str, name: str, checksum: str, folder: str | Path | None) -> Path:
     if folder is not None:
-        if not (path := Path(folder).expanduser() / name).is_file():
+        path = Path(folder).expanduser() / name
+        if not path.is_file():
             raise CourseError(f"{folder} has no {name}. Download it from {url}{name}.")
         return path
     import pooch

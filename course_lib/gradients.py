@@ -1,6 +1,7 @@
 """Derivatives by finite differences, and the check of an analytic gradient against them."""
 
 from collections.abc import Callable
+from math import ceil, nan, prod
 from typing import Any
 
 import numpy as np
@@ -31,13 +32,12 @@ def refuse_huge_matrix(d: int) -> None:
         )
 
 
-def numerical_hessian(grad: Function, w: ArrayLike, h: float = 1e-4) -> Array:
-    """Centred differences of the gradient, made symmetric: a (d, d) matrix for d weights."""
-    w = np.array(w, dtype=float)
-    refuse_huge_matrix(w.size)
-    nudges = h * np.eye(w.size).reshape(w.size, *w.shape)
-    H = np.array([np.ravel(grad(w + e) - grad(w - e)) for e in nudges]) / (2 * h)
-    return (H + H.T) / 2
+def value_or_nan(f: Function, w: Array) -> float:
+    """f at a point that is only being tried. Where numpy gives NaN, `math` raises an error."""
+    try:
+        return float(f(w))
+    except (ValueError, ArithmeticError):
+        return nan
 
 
 def relative_error(a: ArrayLike, b: ArrayLike) -> float:
@@ -50,9 +50,21 @@ def relative_error(a: ArrayLike, b: ArrayLike) -> float:
 def gradient_check(
     f: Any, w: ArrayLike, h: float = 1e-5, coordinates: int = 30, seed: int = 0
 ) -> float:
-    """The relative error of f.grad(w) against centred differences, on a sample of coordinates."""
-    point = np.array(w, dtype=float)
-    chosen = np.random.default_rng(seed).permutation(point.size)[:coordinates]
+    """The relative error of f.grad(w) against centred differences, on a sample of coordinates.
+
+    The sample is shared among the blocks of weights, so that a few biases are not overlooked.
+    """
+    if not hasattr(f, "grad"):
+        raise TypeError("Give the function with its gradient: Objective(value, grad).")
+    if coordinates < 1:
+        raise ValueError(f"coordinates must be at least 1, but is {coordinates}.")
+    point, rng = np.array(w, dtype=float), np.random.default_rng(seed)
+    g = np.asarray(f.grad(point.copy()))
+    if np.squeeze(g).shape not in (np.squeeze(point).shape, (point.size,)):
+        raise ValueError(f"The gradient must have shape {point.shape}, but has shape {g.shape}.")
+    blocks = _blocks(f, g)
+    share = ceil(coordinates / len(blocks)) if coordinates < point.size else point.size
+    chosen = np.unique(np.concatenate([rng.permutation(block)[:share] for block in blocks]))
 
     def f_of_chosen(values: Array) -> float:
         moved = point.copy()
@@ -60,4 +72,15 @@ def gradient_check(
         return f(moved)
 
     numerical = numerical_gradient(f_of_chosen, point.flat[chosen], h)
-    return relative_error(np.ravel(f.grad(point))[chosen], numerical)
+    return relative_error(g.flat[chosen], numerical)
+
+
+def _blocks(f: Any, g: Array) -> list[Array]:
+    """The coordinates of each layer's weights and biases, and those where g claims to be zero."""
+    everything = np.arange(g.size)
+    if hasattr(f, "shapes"):
+        ends = np.cumsum([prod(shape) for shape in f.shapes])
+        blocks = np.split(everything, ends)
+    else:  # nothing says where the blocks are, but a small one is usually first or last
+        blocks = [everything, everything[[0, -1]]]
+    return [block for block in [*blocks, np.flatnonzero(g == 0)] if block.size]

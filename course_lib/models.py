@@ -1,27 +1,29 @@
 """Losses that are a mean over examples, and so can be estimated on a minibatch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
+from itertools import pairwise
 from math import prod
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from course_lib.engine.purity import pure
+from course_lib.engine.stepping import whole_number
+from course_lib.engine.tables import as_features, as_labels, as_targets, column_names
 from course_lib.gradients import Array
 from course_lib.objectives import Objective, as_objective
+
+SAMPLINGS = ("reshuffle", "replacement", "in order")
 
 
 class Model(Objective):
     """A loss on the examples in the rows of X, with the targets y."""
 
     def __init__(self, X: ArrayLike, y: ArrayLike):
-        self.X, self.y = np.asarray(X), np.asarray(y)
-        if self.X.ndim != 2 or self.y.shape != self.X.shape[:1] or not self.X.size:
-            raise ValueError(
-                f"X must have shape (examples, features) and y shape (examples,), but they have "
-                f"{self.X.shape} and {self.y.shape}. Flatten images with X.reshape(len(X), -1)."
-            )
+        self.X = as_features(X)
+        self.y = as_targets(y, len(self.X))
 
     @property
     def examples(self) -> int:
@@ -29,8 +31,9 @@ class Model(Objective):
 
     def batch(self, rows: Any) -> Self:
         """The same loss on some of the examples."""
+        if np.asarray(rows).dtype.kind != "i":  # a slice, or a mask
+            rows = np.arange(self.examples)[rows]
         part = object.__new__(type(self))  # copy.copy would take a twentieth of a step
-        rows = np.arange(self.examples)[rows] if np.asarray(rows).dtype.kind != "i" else rows
         vars(part).update(vars(self), X=self.X.take(rows, axis=0), y=self.y.take(rows))
         return part
 
@@ -46,11 +49,13 @@ def batches(n: int, size: int, sampling: str, rng: np.random.Generator) -> Itera
                 yield order[first : first + size]
 
 
+@pure
 class LeastSquares(Model):
     """The mean of ½ (xᵢᵀw − yᵢ)². With two features it is a noisy valley that can be drawn."""
 
     def __init__(self, X: ArrayLike, y: ArrayLike):
         super().__init__(X, y)
+        self.X, self.y = np.asarray(self.X, dtype=float), np.asarray(self.y, dtype=float)
         self.d = self.X.shape[1]
         self.minimum = np.linalg.lstsq(self.X, self.y)[0]
 
@@ -65,6 +70,7 @@ class LeastSquares(Model):
         return self.X.T @ self.X / self.examples
 
 
+@pure
 class Noisy(Objective):
     """A surface as a data set: example i has the loss f(w) + ξᵢᵀw, and the tilts ξᵢ average to 0.
 
@@ -72,10 +78,11 @@ class Noisy(Objective):
     """
 
     def __init__(self, f: Any, noise: float = 1.0, examples: int = 1000, seed: int = 0):
-        self.f, self.examples = as_objective(f), examples
+        self.f, self.examples = as_objective(f), whole_number("examples", examples, 1)
         self.d = getattr(f, "d", 2)
-        self.view, self.start, self.minimum = self.f.view, self.f.start, self.f.minimum
-        tilts = np.random.default_rng(seed).normal(0, noise, (examples, self.d))
+        for name in ("view", "start", "minimum"):
+            setattr(self, name, getattr(f, name, None))
+        tilts = np.random.default_rng(seed).normal(0, noise, (self.examples, self.d))
         self.tilts, self.tilt = tilts - tilts.mean(axis=0), np.zeros(self.d)
 
     def batch(self, rows: Any) -> Self:
@@ -110,7 +117,9 @@ def split(w: Array, shapes: Sequence[tuple[int, ...]]) -> list[Array]:
     """Views of consecutive stretches of the flat w, in the given shapes."""
     parts, first = [], 0
     for shape in shapes:
-        parts.append(w[first : (first := first + prod(shape))].reshape(shape))
+        last = first + prod(shape)
+        parts.append(w[first:last].reshape(shape))
+        first = last
     return parts
 
 
@@ -122,15 +131,14 @@ class Classifier(Model):
     """
 
     def __init__(self, X: ArrayLike, y: ArrayLike, hidden: list[int], l2: float):
-        super().__init__(X, y)
-        if self.y.dtype.kind not in "iu" or self.y.min() < 0:
-            raise ValueError(
-                "Labels must be integers from 0 up: y = np.unique(y, return_inverse=True)[1]."
-            )
-        self.l2 = float(l2)
-        widths = [self.X.shape[1], *hidden, int(self.y.max()) + 1]
-        pairs = zip(widths, widths[1:], strict=False)
-        self.shapes = [shape for m, n in pairs for shape in ((m, n), (n,))]
+        if not 0 <= l2 < np.inf:
+            raise ValueError(f"l2 must be a number, at least 0, but is {l2}.")
+        self.X, self.columns, self.l2 = as_features(X), column_names(X), float(l2)
+        self.y = as_labels(y, len(self.X))
+        self.classes = int(self.y.max()) + 1
+        self.shapes: list[tuple[int, ...]] = []
+        for inputs, outputs in pairwise([self.X.shape[1], *hidden, self.classes]):
+            self.shapes += [(inputs, outputs), (outputs,)]
         self.d = sum(map(prod, self.shapes))
 
     def unpack(self, w: Array) -> list[Array]:
@@ -148,52 +156,69 @@ class Classifier(Model):
             W[:] = rng.normal(0, len(W) ** -0.5, W.shape)
         return w
 
-    def _forward(self, parts: list[Array], X: Array) -> list[Array]:
-        """The input of each layer, and last the scores."""
-        layers = [X]
-        for W, b in zip(parts[:-2:2], parts[1:-2:2], strict=True):
-            layers.append(hidden := layers[-1] @ W)
-            hidden += b
-            np.maximum(hidden, 0, out=hidden)
-        return [*layers, layers[-1] @ parts[-2] + parts[-1]]
+    def scores(self, w: Array, X: ArrayLike) -> Array:
+        """A row for each example in X, with a score for each class."""
+        if self.columns and column_names(X) not in (None, self.columns):
+            raise ValueError(f"X must have the columns of the training data: X[{self.columns}].")
+        X = as_features(X)
+        if X.shape[1] != self.X.shape[1]:
+            raise ValueError(f"X has {X.shape[1]} features, but the model has {self.X.shape[1]}.")
+        return _layers(self.unpack(w), X)[-1]
 
-    def _penalty(self, parts: list[Array]) -> float:
-        return self.l2 / 2 * float(sum(np.vdot(W, W) for W in parts[::2])) if self.l2 else 0.0
-
-    def scores(self, w: Array, X: Array) -> Array:
-        return self._forward(self.unpack(w), X)[-1]
-
-    def loss(self, w: Array, X: Array, y: Array) -> float:
+    def loss(self, w: Array, X: ArrayLike, y: ArrayLike) -> float:
         """The mean cross-entropy on any examples, without the regularizer."""
-        return cross_entropy(self.scores(w, X), y)[0]
+        scores = self.scores(w, X)
+        return cross_entropy(scores, as_labels(y, len(scores), self.classes))[0]
 
-    def accuracy(self, w: Array, X: Array, y: Array) -> float:
-        return float(np.mean(self.scores(w, X).argmax(axis=1) == y))
+    def accuracy(self, w: Array, X: ArrayLike, y: ArrayLike) -> float:
+        scores = self.scores(w, X)
+        return float(np.mean(scores.argmax(axis=1) == as_labels(y, len(scores), self.classes)))
 
     def __call__(self, w: Array) -> float:
-        return self.loss(w, self.X, self.y) + self._penalty(self.unpack(w))
+        loss, _ = self.forward(w)
+        return loss
 
     def grad(self, w: Array) -> Array:
-        return self.value_and_grad(w)[1]
+        _, backward = self.forward(w)
+        return backward()
 
-    def value_and_grad(self, w: Array) -> tuple[float, Array]:
-        """Both from one forward pass, by backpropagation."""
+    def forward(self, w: Array) -> tuple[float, Callable[[], Array]]:
+        """The loss, and a function that goes on from there to the gradient, by backpropagation."""
         parts = self.unpack(w)
-        *inputs, scores = self._forward(parts, self.X)
-        loss, error = cross_entropy(scores, self.y)
-        g = np.empty(self.d, error.dtype)
-        g_parts = self.unpack(g)
-        for k in reversed(range(len(inputs))):
-            W, g_W, g_b = parts[2 * k], g_parts[2 * k], g_parts[2 * k + 1]
-            np.matmul(inputs[k].T, error, out=g_W)
-            error.sum(axis=0, out=g_b)
-            if self.l2:
-                g_W += self.l2 * W
-            if k > 0:
-                error = (error @ W.T) * (inputs[k] > 0)
-        return loss + self._penalty(parts), g
+        *inputs, scores = _layers(parts, self.X)
+        loss, last_error = cross_entropy(scores, self.y)
+        if self.l2:
+            loss += self.l2 / 2 * float(sum(np.vdot(W, W) for W in parts[::2]))
+
+        def backward() -> Array:
+            error, g = last_error, np.empty(self.d, last_error.dtype)
+            g_parts = split(g, self.shapes)
+            for k in reversed(range(len(inputs))):
+                W, g_W, g_b = parts[2 * k], g_parts[2 * k], g_parts[2 * k + 1]
+                np.matmul(inputs[k].T, error, out=g_W)
+                error.sum(axis=0, out=g_b)
+                if self.l2:
+                    g_W += self.l2 * W
+                if k > 0:
+                    error = (error @ W.T) * (inputs[k] > 0)
+            return g
+
+        return loss, backward
 
 
+def _layers(parts: list[Array], X: Array) -> list[Array]:
+    """The input of each layer, and last the scores, for the weights [W, b, W, b, …]."""
+    layers = [X]
+    for k in range(0, len(parts), 2):
+        output = layers[-1] @ parts[k]
+        output += parts[k + 1]
+        if k + 2 < len(parts):
+            np.maximum(output, 0, out=output)
+        layers.append(output)
+    return layers
+
+
+@pure
 class Softmax(Classifier):
     """The linear classifier: scores = XW + b. Its loss is convex."""
 
@@ -201,10 +226,12 @@ class Softmax(Classifier):
         super().__init__(X, y, [], l2)
 
 
+@pure
 class MLP(Classifier):
     """A network with a ReLU layer of `hidden` units, or with several: hidden=(256, 128)."""
 
     def __init__(
         self, X: ArrayLike, y: ArrayLike, hidden: int | tuple[int, ...] = 100, l2: float = 0.0
     ):
-        super().__init__(X, y, np.ravel(hidden).tolist(), l2)
+        widths = [whole_number("hidden", width, 1) for width in np.ravel(hidden).tolist()]
+        super().__init__(X, y, widths, l2)

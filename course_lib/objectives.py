@@ -1,16 +1,19 @@
 """Functions to minimize. Each has a value f(w), a gradient f.grad(w) and a Hessian f.hess(w)."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from course_lib.engine.broadcasting import elementwise
-from course_lib.gradients import Array, Function, numerical_gradient, numerical_hessian
+from course_lib.engine import differences
+from course_lib.engine.purity import elementwise, pure
+from course_lib.gradients import Array, Function
 
 View = tuple[tuple[float, float], tuple[float, float]]
 
 
+@pure  # if the functions that it is given are
 class Objective:
     """Your own function of one point w. A derivative that you leave out is found numerically.
 
@@ -21,39 +24,53 @@ class Objective:
     view: View | None = None
     start: Any = None
     minimum: Any = None
-    _grad: Function | None = None
-    _hess: Function | None = None
+    given_grad: Function | None = None
+    given_hess: Function | None = None
 
     def __init__(self, value: Function, grad: Function | None = None, hess: Function | None = None):
         if not callable(value) or not all(d is None or callable(d) for d in (grad, hess)):
             raise TypeError("Objective takes functions of w: Objective(lambda w: w[0] ** 2).")
-        self._value, self._grad, self._hess = value, grad, hess
+        self.given_value, self.given_grad, self.given_hess = value, grad, hess
 
     def __call__(self, w: Array) -> Any:
-        value = self._value(np.array(w, dtype=float))  # a copy, which the function may change
-        return value if isinstance(value, float) else _shaped(value, (), "value").item()
+        value = self.given_value(np.array(w, dtype=float))  # a copy, which the function may change
+        return value if isinstance(value, float) else in_shape(value, (), "value").item()
 
     def grad(self, w: Array) -> Array:
-        if self._grad is None:
-            return numerical_gradient(self, w)
-        return _shaped(self._grad(np.array(w, dtype=float)), np.shape(w), "gradient")
+        if self.given_grad is None:
+            return differences.gradient(self, w)
+        return in_shape(self.given_grad(np.array(w, dtype=float)), np.shape(w), "gradient")
 
     def hess(self, w: Array) -> Array:
-        if self._hess is None:
-            return numerical_hessian(self.grad, w)
-        return _shaped(self._hess(np.array(w, dtype=float)), (np.size(w),) * 2, "Hessian")
+        if self.given_hess is None:
+            return differences.hessian(self, self.grad, w)
+        H, d = self.given_hess(np.array(w, dtype=float)), np.size(w)
+        if np.shape(H) == (*np.shape(w), *np.shape(w)):  # for a matrix of weights, four axes
+            H = np.reshape(H, (d, d))
+        return in_shape(H, (d, d), "Hessian")
 
 
-def _shaped(returned: Any, shape: tuple[int, ...], what: str) -> Array:
-    """What a learner's function returned, held to the shape that it should have."""
+def in_shape(returned: Any, shape: tuple[int, ...], what: str) -> Array:
+    """What a learner's function returned. It may be flat, or differ in axes of length 1."""
     if returned is None:
         raise TypeError(f"Your function for the {what} returned None. End it with `return`.")
-    answer = np.array(returned, dtype=float)
-    try:
-        return answer.reshape(shape)
-    except ValueError:
-        wanted = f"have shape {shape}" if shape else "be one number (is a np.sum missing?)"
-        raise ValueError(f"The {what} must {wanted}, but has shape {answer.shape}.") from None
+    answer = np.asarray(returned)
+    if answer.dtype.kind == "c":
+        raise ValueError(f"The {what} is complex. Is a root taken of a negative number?")
+    if answer.shape == shape:
+        return answer.astype(float)
+    long_axes = tuple(length for length in shape if length != 1)
+    if answer.squeeze().shape in (long_axes, (prod(shape),)):
+        return answer.astype(float).reshape(shape)
+    if not shape:
+        wanted = "be one number (is a np.sum missing?)"
+    elif answer.shape == shape[::-1]:
+        wanted = f"have shape {shape} (is it transposed? Add .T)"
+    elif answer.size == prod(shape):
+        wanted = f"have shape {shape} (put it in the order of w, and use .reshape(w.shape))"
+    else:
+        wanted = f"have shape {shape}"
+    raise ValueError(f"The {what} must {wanted}, but has shape {answer.shape}.")
 
 
 def as_objective(f: Any) -> Any:
@@ -84,7 +101,9 @@ class Quadratic(Objective):
             for i in range(d - 1):
                 axes[i : i + 2] = np.array([[cos, -sin], [sin, cos]]) @ axes[i : i + 2]
             hessian = axes * np.geomspace(1, kappa, d) @ axes.T
-        H = np.array(hessian, dtype=float)
+        H = np.array(hessian, dtype=float, ndmin=2)
+        if H.shape != (len(H), len(H)) or not np.isfinite(H).all():
+            raise ValueError(f"hessian must be a square matrix of finite numbers, not {hessian}.")
         self.H = (H + H.T) / 2
         self.d = len(H)
         self.start = np.r_[-4.0, np.ones(self.d - 1)]
@@ -121,8 +140,9 @@ class Rosenbrock(Surface):
     view, start, minimum = ((-2.0, 2.0), (-1.0, 2.0)), (-1.2, 1.0), (1.0, 1.0)
 
     def __call__(self, w: Array) -> Any:
-        x, y = w[0], w[1]
-        return (1.0 - x) ** 2 + 100.0 * (y - x * x) ** 2
+        x, y = _coordinates(w)
+        along, across = 1.0 - x, y - x * x
+        return along * along + 100.0 * (across * across)
 
     def grad(self, w: Array) -> Array:
         x, y = _coordinates(w)

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from course_lib.engine.broadcasting import elementwise
+from course_lib.engine.purity import elementwise
 from course_lib.gradients import Array, refuse_huge_matrix
-from course_lib.line_search import wolfe
+from course_lib.line_search import wolfe, wolfe_trial
 from course_lib.models import split
 from course_lib.objectives import Objective
 
@@ -177,9 +177,9 @@ def weight_matrices(f: Objective, w: Array) -> list[Array]:
 
 def newton(f: Objective, w: Array, *, lr: float = 1.0) -> Step:
     """Step to where the quadratic model is level, be that a minimum or not."""
-    g = f.grad(w)
+    g = f.grad(w).ravel()
     H = f.hess(w)
-    w = w - lr * np.linalg.solve(H, g)
+    w = w - lr * np.linalg.solve(H, g).reshape(w.shape)
     return dict(w=w)
 
 
@@ -221,7 +221,7 @@ def bfgs(f: Objective, w: Array, H_inv: Memory = None) -> Step:
     refuse_huge_matrix(w.size)
     g = f.grad(w).ravel()
     p = -unit(g) if H_inv is None else -H_inv @ g
-    w, s, y = advance(f, w, p)
+    w, s, y = advance(f, w, g, p)
     H_inv = bfgs_update(np.eye(w.size) if H_inv is None else H_inv, s, y)
     return dict(w=w, H_inv=H_inv if s.any() else None)  # if stuck, restart
 
@@ -245,16 +245,15 @@ def lbfgs(f: Objective, w: Array, pairs: Memory = (), *, memory: int = 10) -> St
     """BFGS that keeps only its last `memory` steps, in place of a d × d matrix."""
     g = f.grad(w).ravel()
     p = -two_loop(g, pairs) if pairs else -unit(g)
-    w, s, y = advance(f, w, p)
+    w, s, y = advance(f, w, g, p)
     pairs = (*pairs, (s, y))[-memory:] if s @ y > 0 else ()
     return dict(w=w, pairs=pairs)
 
 
-def advance(f: Objective, w: Array, p: Array) -> tuple[Array, Array, Array]:
+def advance(f: Objective, w: Array, g: Array, p: Array) -> tuple[Array, Array, Array]:
     """Search along p. Returns the new weights, the step s, and the gradient's change y."""
-    p = p.reshape(w.shape)
-    new = w + wolfe(f, w, p) * p
-    return new, np.ravel(new - w), np.ravel(f.grad(new) - f.grad(w))
+    new = wolfe_trial(f, w, g, p.reshape(w.shape))
+    return new.w, np.ravel(new.w - w), np.ravel(new.g) - g
 
 
 def unit(g: Array) -> Array:

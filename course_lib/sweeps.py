@@ -1,15 +1,20 @@
 """The same run for every combination of some hyperparameters."""
 
 from dataclasses import dataclass, field
+from itertools import product
+from math import prod
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from course_lib.engine.broadcasting import broadcasts
+from course_lib.engine.broadcasting import ColumnByColumn
+from course_lib.engine.purity import broadcasts, is_pure
+from course_lib.engine.recording import PATH_LIMIT, blew_up, escape_limit, with_progress
 from course_lib.engine.stepping import Rule, Stepper, name_of, starting_point, whole_number
 from course_lib.gradients import Array
-from course_lib.objectives import as_objective
-from course_lib.runs import OPTIONS, blew_up, escape_limit, run, with_progress
+from course_lib.objectives import Objective, as_objective
+from course_lib.runs import OPTIONS, run
 
 
 @dataclass
@@ -37,58 +42,89 @@ def sweep(rule: Rule, f: Any, w0: Any, steps: int, grid: dict[str, Any], **fixed
     The grid may vary any option of `run`, and under the name `w0` the start.
     """
     f, steps = as_objective(f), whole_number("steps", steps, 0)
-    if not isinstance(grid, dict) or not grid:
-        raise TypeError("The grid names the values to try: dict(lr=[0.01, 0.1]).")
-    for name, values in grid.items():
-        if isinstance(values, str) or not np.iterable(values) or name in fixed:
-            raise TypeError(f"Give {name} once: a list in the grid, or one value outside it.")
-    grid = {n: v.tolist() if isinstance(v, np.ndarray) else list(v) for n, v in grid.items()}
-    shape = tuple(map(len, grid.values()))
-    if 0 in shape:
-        raise ValueError("Each entry of the grid needs at least one value.")
-    axes = dict(zip(grid, np.indices(shape).reshape(len(shape), -1), strict=True))
-    starts = np.array([starting_point(f, w) for w in grid.get("w0", [w0])])
-    starts = starts[axes.pop("w0", np.zeros(np.prod(shape), dtype=int))]
+    grid = _as_lists(grid, fixed)
+    starts = [starting_point(f, start) for start in grid.get("w0", [w0])]
+    if len({start.shape for start in starts}) > 1:
+        raise ValueError("The starts in the grid must all have the same shape.")
+    choices = grid | {"w0": starts}
+    settings = [dict(zip(choices, each, strict=True)) for each in product(*choices.values())]
 
-    at_once = (
-        broadcasts(rule)
-        and broadcasts(f)
-        and not {*OPTIONS} & {*grid, *fixed}
-        and all(np.isscalar(value) for name in axes for value in grid[name])
-        and all(np.ndim(value(0) if callable(value) else value) == 0 for value in fixed.values())
-    )
     with np.errstate(all="ignore"):
-        if at_once:
-            varied = {name: np.array(grid[name])[axis] for name, axis in axes.items()}
-            w, loss, status = _all_at_once(rule, f, starts, steps, fixed | varied)
+        if _can_run_together(rule, f, choices, fixed):
+            w, loss, status = _together(rule, f, steps, settings, fixed)
         else:
-            settings = [
-                {n: grid[n][axis[i]] for n, axis in axes.items()} for i in range(len(starts))
-            ]
-            w, loss, status = _one_by_one(rule, f, starts, steps, [fixed | s for s in settings])
-    w[status == "diverged"], loss[status == "diverged"] = np.nan, np.inf
-    w = w.reshape(*shape, *starts.shape[1:])
+            w, loss, status = _one_by_one(rule, f, steps, settings, fixed)
+    w[status == "diverged"] = np.nan
+    loss[status == "diverged"] = np.inf
+    shape = tuple(len(values) for values in grid.values())
+    w = w.reshape(*shape, *starts[0].shape)
     return Sweep(name_of(rule), grid, w, loss.reshape(shape), status.reshape(shape))
 
 
-def _all_at_once(
-    rule: Rule, f: Any, starts: Array, steps: int, options: dict[str, Any]
-) -> tuple[Array, Array, Array]:
-    stepper, w = Stepper(rule, options, others=OPTIONS), starts.T.copy()
-    for t in with_progress(range(steps), stepper.name):
-        w = stepper.take(f, w, t)
-    loss = f(w)
-    diverged = blew_up(f(starts.T), loss) | ~(np.sum(w * w, axis=0) < escape_limit(starts[0]))
-    return w.T.copy(), loss, np.where(diverged, "diverged", "finished")
+def _as_lists(grid: dict[str, Any], fixed: dict[str, Any]) -> dict[str, list[Any]]:
+    if not isinstance(grid, dict) or not grid:
+        raise TypeError("The grid names the values to try: dict(lr=[0.01, 0.1]).")
+    lists = {}
+    for name, values in grid.items():
+        if isinstance(values, str) or not np.iterable(values) or name in fixed:
+            raise TypeError(f"Give {name} once: a list in the grid, or one value outside it.")
+        lists[name] = values.tolist() if isinstance(values, np.ndarray) else list(values)
+        if not lists[name]:
+            raise ValueError("Each entry of the grid needs at least one value.")
+    return lists
 
 
 def _one_by_one(
-    rule: Rule, f: Any, starts: Array, steps: int, settings: list[dict[str, Any]]
+    rule: Rule, f: Any, steps: int, settings: list[dict[str, Any]], fixed: dict[str, Any]
 ) -> tuple[Array, Array, Array]:
-    w, loss, status = starts.copy(), np.empty(len(starts)), []
-    for i in with_progress(range(len(starts)), "sweep"):
-        result = run(rule, f, starts[i], steps, **{"every": max(steps, 1)} | settings[i])
-        on_batches = settings[i].get("batch_size") is not None
-        w[i], loss[i] = result.w, f(result.w) if on_batches else result.losses[-1]
-        status.append(result.status)
-    return w, loss, np.array(status)
+    """The last weights, the loss and the status of each run."""
+    ends, losses, statuses = [], [], []
+    for setting in with_progress(settings, "sweep"):
+        options = {"every": max(steps, 1)} | fixed | setting
+        result = run(rule, f, steps=steps, **options)
+        on_batches = options.get("batch_size") is not None and result.status != "diverged"
+        ends.append(result.w)
+        losses.append(f(result.w) if on_batches else result.losses[-1])
+        statuses.append(result.status)
+    return np.array(ends), np.array(losses, dtype=float), np.array(statuses)
+
+
+def _can_run_together(
+    rule: Rule, f: Any, choices: dict[str, list[Any]], fixed: dict[str, Any]
+) -> bool:
+    """Whether the runs can be the columns of one array, with no code able to tell."""
+    if not (broadcasts(rule) and is_pure([f, fixed]) and (broadcasts(f) or type(f) is Objective)):
+        return False
+    if any(name in choices or name in fixed for name in OPTIONS):
+        return False
+    starts, runs = choices["w0"], prod(len(values) for values in choices.values())
+    if any(w.ndim > 1 or w.dtype != float or runs * w.size > PATH_LIMIT for w in starts):
+        return False
+    # Each hyperparameter must be one number in each run, or it would be taken for one a column.
+    varied = [value for name in choices if name != "w0" for value in choices[name]]
+    shared = Stepper(rule, fixed, others=OPTIONS)
+    scheduled = [schedule(0) for schedule in shared.schedules.values()]
+    values = [*varied, *shared.arguments.values(), *scheduled]
+    return all(isinstance(value, Real) and not isinstance(value, bool) for value in values)
+
+
+def _together(
+    rule: Rule, f: Any, steps: int, settings: list[dict[str, Any]], fixed: dict[str, Any]
+) -> tuple[Array, Array, Array]:
+    """What `_one_by_one` gives. A run that diverges goes on as a column of NaN."""
+    varied = {name: np.array([setting[name] for setting in settings]) for name in settings[0]}
+    w = varied.pop("w0").T.copy()
+    stepper = Stepper(rule, fixed | varied, others=OPTIONS)
+    if not broadcasts(f):
+        f = ColumnByColumn(f)
+    limits = escape_limit(np.sum(w * w, axis=0))
+    first_loss = f(w)
+    for t in with_progress(range(steps + 1), stepper.name):
+        loss = f(w)
+        diverged = ~(np.isfinite(loss) & ((w * w).sum(axis=0) < limits))
+        if diverged.any():
+            w[:, diverged] = np.nan
+        if t < steps:
+            w = stepper.take(f, w, t)
+    diverged |= blew_up(first_loss, loss)
+    return w.T.copy(), loss.copy(), np.where(diverged, "diverged", "finished")

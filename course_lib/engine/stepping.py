@@ -1,6 +1,7 @@
 """Calling a rule: its arguments and what it returns, with errors that say what to type instead."""
 
 import inspect
+from collections import deque
 from collections.abc import Callable, Collection
 from copy import deepcopy
 from difflib import get_close_matches
@@ -22,7 +23,7 @@ def name_of(rule: Rule) -> str:
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, Real) or not (value >= least and value % 1 == 0):  # type: ignore[operator]
+    if not isinstance(value, Real) or not float(value).is_integer() or value < least:
         raise ValueError(f"{name} must be a whole number, at least {least}, but is {value!r}.")
     return int(float(value))
 
@@ -36,65 +37,49 @@ def starting_point(f: Any, w0: Any) -> Array:
         raise TypeError(f"The start must be numbers, such as [-1.2, 1], not {w0!r}.") from None
     if not (w.size and np.isfinite(w).all()):
         raise ValueError(f"The start must be finite numbers, such as [-1.2, 1], but is {w0}.")
-    if w.shape != (shape := (f.d,) if hasattr(f, "d") else w.shape):
+    if hasattr(f, "d") and w.shape != (f.d,):
         example = "f.initial(seed=0)" if hasattr(f, "initial") else f"np.ones({f.d})"
-        raise ValueError(f"The start has shape {w.shape}, but f needs {shape}: try {example}.")
+        raise ValueError(f"The start has shape {w.shape}, but f needs ({f.d},): try {example}.")
     return w
 
 
 class Stepper:
-    """A rule with its hyperparameters and its current state."""
+    """A rule with its hyperparameters and its current state.
+
+    `others` are the names of the caller's own options, to suggest for a misspelt one.
+    """
 
     def __init__(
         self, rule: Rule, options: dict[str, Any], seed: Any = 0, others: Collection[str] = ()
     ):
         if not callable(rule) or hasattr(rule, "grad"):
             raise TypeError("The rule comes first, as a function: run(gd, f, w0, steps, lr=0.1).")
-        self.rule, self.name = rule, name_of(rule)
+        self.rule, self.name, self.options = rule, name_of(rule), options
         parameters = list(inspect.signature(rule).parameters.values())
         if len(parameters) < 2:
             raise TypeError(f"A rule begins `def {self.name}(f, w, ...)`.")
         self.takes_any = parameters[-1].kind == parameters[-1].VAR_KEYWORD
-        self.named = {
-            p.name: p for p in parameters[2:] if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
-        }
-        # Copied, or a rule that updates its default state in place would spoil its next run.
-        self.arguments = {
-            name: deepcopy(p.default) for name, p in self.named.items() if p.default is not p.empty
-        }
-        if "rng" in self.named:
+        named = [p for p in parameters[2:] if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        self.names = [p.name for p in named]
+        self.defaults = {p.name: p.default for p in named if p.default is not p.empty}
+
+        self.state: dict[str, Any] = {}
+        self.schedules: dict[str, Callable[[int], Any]] = {}
+        self.arguments = {name: _fresh(default) for name, default in self.defaults.items()}
+        if "rng" in self.names:
             self.arguments["rng"] = np.random.default_rng(seed)
-        self.schedules = {}
         for name, value in options.items():
             self._refuse_unknown(name, others)
-            if callable(value) and not callable(self.arguments.get(name)):
+            if callable(value) and not callable(self.defaults.get(name)):
                 self.schedules[name] = value
             else:
                 self.arguments[name] = self._checked(name, value)
-        for name in self.named.keys() - self.arguments.keys() - self.schedules.keys():
-            raise TypeError(f"{self.name} needs {name}. Pass {name}=..., or give it a default.")
-        self.state: dict[str, Any] = {}
-
-    def _refuse_unknown(self, name: str, others: Collection[str]) -> None:
-        if name not in self.named and not self.takes_any:
-            close = get_close_matches(SYNONYMS.get(name, name), [*self.named, *others], 1)
-            raise TypeError(
-                f"{self.name} has no option {name!r}. "
-                + (f"Did you mean {close[0]!r}? " if close else "")
-                + f"It takes {', '.join(self.named) or 'none'}."
-            )
-
-    def _checked(self, name: str, value: Any) -> Any:
-        if isinstance(self.arguments.get(name), float):
-            number = np.array(value)
-            if number.dtype.kind not in "iuf" or np.isnan(number).any():
-                raise ValueError(f"{name} must be a number or a function of t, not {value!r}.")
-            value = number if number.ndim else number[()]
-        # A numpy scalar is a float64, and would drag float32 weights up with it.
-        return value.item() if isinstance(value, np.generic) else value
+        for name in self.names:
+            if name not in self.arguments and name not in self.schedules:
+                raise TypeError(f"{self.name} needs {name}. Pass {name}=..., or give it a default.")
 
     def take(self, f: Any, w: Array, t: int) -> Array:
-        """Take step number t from w, and return the new weights."""
+        """Take step number t from w, and return the new weights, in the precision of w."""
         if self.schedules:
             for name, schedule in self.schedules.items():
                 self.arguments[name] = self._checked(name, schedule(t))
@@ -109,18 +94,35 @@ class Stepper:
         if new.shape != w.shape:
             raise ValueError(f"{self.name} was given w of shape {w.shape} but made it {new.shape}.")
         self.arguments.update(self.state)
-        if t % 50 == 49:
-            self._flush()
-        if len(self.arguments) > len(self.named) and not self.takes_any:
-            extra = next(name for name in self.state if name not in self.named)
+        if len(self.arguments) > len(self.names) and not self.takes_any:
+            extra = next(name for name in self.state if name not in self.names)
             raise TypeError(
                 f"{self.name} returns {extra!r} but cannot take it back. "
                 f"Add it as state: `def {self.name}(f, w, {extra}=0.0, ...)`."
             )
         return new
 
-    def _flush(self) -> None:
-        """Zero the float32 state that has all but faded: subnormal numbers are very slow."""
-        for name, value in self.state.items():
-            if isinstance(value, np.ndarray) and value.dtype == np.float32:
-                self.arguments[name] = value * (np.abs(value) > 1e-33)
+    def _refuse_unknown(self, name: str, others: Collection[str]) -> None:
+        if name in self.names or self.takes_any:
+            return
+        message = f"{self.name} has no option {name!r}. "
+        close = get_close_matches(SYNONYMS.get(name, name), [*self.names, *others], 1)
+        if close:
+            message += f"Did you mean {close[0]!r}? "
+        raise TypeError(f"{message}It takes {', '.join(self.names) or 'none'}.")
+
+    def _checked(self, name: str, value: Any) -> Any:
+        """The value as the rule should get it. What is a number by default must stay numbers."""
+        if isinstance(self.defaults.get(name), float):
+            numbers = np.array(value)
+            if numbers.dtype.kind not in "iuf" or np.isnan(numbers).any():
+                raise ValueError(f"{name} must be a number or a function of t, not {value!r}.")
+            return numbers if numbers.ndim else numbers.item()
+        # A numpy scalar is a float64, and would drag float32 weights up with it.
+        return value.item() if isinstance(value, np.generic) else value
+
+
+def _fresh(default: Any) -> Any:
+    """A copy of starting state, or a rule that updates it in place would spoil its next run."""
+    is_container = isinstance(default, np.ndarray | list | tuple | dict | set | deque)
+    return deepcopy(default) if is_container else default

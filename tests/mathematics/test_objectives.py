@@ -20,7 +20,7 @@ from course_lib import (
     numerical_gradient,
     relative_error,
 )
-from course_lib.gradients import numerical_hessian
+from course_lib.engine.differences import hessian
 
 X, y = np.random.default_rng(0).normal(size=(12, 3)), np.arange(12) % 3
 SURFACES = [
@@ -47,7 +47,7 @@ def test_derivatives_agree_with_differences(f, seed):
     w = np.random.default_rng(seed).normal(size=f.d)
     assert relative_error(f.grad(w), numerical_gradient(f, w, 1e-6)) < 1e-7
     if not isinstance(f, Softmax | MLP):  # whose Hessians are numerical already
-        assert relative_error(f.hess(w), numerical_hessian(f.grad, w)) < 1e-6
+        assert relative_error(f.hess(w), hessian(f, f.grad, w)) < 1e-6
 
 
 @pytest.mark.parametrize("f", SURFACES, ids=lambda f: type(f).__name__)

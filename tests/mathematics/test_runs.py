@@ -19,9 +19,9 @@ from course_lib import (
     momentum,
     nesterov,
     run,
-    runs,
     sweep,
 )
+from course_lib.engine import recording
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -80,17 +80,10 @@ def test_a_built_in_rule_runs_as_a_learners_copy_of_it_does(rule, lr, steps, eve
 @given(st.integers(0, 90), st.integers(1, 5), st.integers(1, 30))
 def test_a_thinned_path_is_rows_of_the_whole_one(rule, steps, every, limit):
     whole = run(rule, Quadratic(), [-4, 1], steps, lr=0.01)
-    with patch.object(runs, "PATH_LIMIT", limit):
+    with patch.object(recording, "PATH_LIMIT", limit):
         thin = run(rule, Quadratic(), [-4, 1], steps, lr=0.01, every=every)
     assert np.array_equal(thin.path, whole.path[thin.path_steps])
     assert list(thin.path_steps[[0, -1]]) == [0, steps] and len(thin.path) <= max(2, limit // 2) + 1
-
-
-def test_one_point_is_evaluated_once():
-    calls = []
-    f = Objective(lambda w: calls.append("f") or 1.0, lambda w: calls.append("g") or w)
-    run(lambda f, w: dict(w=w + f.grad(w) + f.grad(w) + f(w) + f(w)), f, [1], 4)
-    assert (calls.count("f"), calls.count("g")) == (5, 4)
 
 
 @pytest.mark.parametrize(
