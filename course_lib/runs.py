@@ -35,13 +35,13 @@ def run(
     w = starting_point(f, w0)
     steps = whole_number("steps", steps, least=0)
     evaluator = Evaluator(f, stepper, steps, tol, batch_size, sampling, seed)
-    history = History(w, steps, every, record_state)
+    history = History(stepper, evaluator, w, every, record_state)
 
     with history.overflow_as_divergence():
         for t in with_progress(range(steps + 1), stepper.name):
             batch = evaluator.next_batch()  # all of f, if there is no batch_size
             loss = evaluator.loss(w)
-            history.record(w, loss, stepper.state)
+            history.record(w, loss)
             if history.status == "diverged":
                 break
             if tol is not None and evaluator.is_stationary(w, t):
@@ -50,4 +50,4 @@ def run(
             if t < steps:  # the last time round only records where we ended
                 w = stepper.take(batch, w, t)
 
-    return history.result(stepper.name, evaluator.evaluations)
+    return history.result()

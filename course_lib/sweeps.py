@@ -118,10 +118,10 @@ def _together(
     if not broadcasts(f):
         f = ColumnByColumn(f)
     limits = escape_limit(np.sum(w * w, axis=0))
-    first_loss = f(w)
+    first_loss, diverged = f(w), np.zeros(len(settings), dtype=bool)
     for t in with_progress(range(steps + 1), stepper.name):
         loss = f(w)
-        diverged = ~(np.isfinite(loss) & ((w * w).sum(axis=0) < limits))
+        diverged |= ~(np.isfinite(loss) & ((w * w).sum(axis=0) < limits))
         if diverged.any():
             w[:, diverged] = np.nan
         if t < steps:

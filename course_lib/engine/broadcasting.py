@@ -45,7 +45,7 @@ class ColumnByColumn:
         g = np.full(w.shape, nan)
         if self.f.given_grad is None:
             middle = self(w)
-            live = np.isfinite(middle)
+            live = np.isfinite(middle) & np.isfinite(w).all(axis=0)
             for i in range(len(w)):
                 g[i, live] = self._slopes(w.T[live], middle[live], i)
         else:

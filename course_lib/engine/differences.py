@@ -40,9 +40,9 @@ def is_above_rounding(down: Any, middle: Any, up: Any) -> Any:
     return (change > SINGLE * size) | (is_double & (change > DOUBLE * size))
 
 
-def is_straight(down: Any, middle: Any, up: Any) -> Any:
-    """Whether f is defined at the three points, and bends little between them."""
-    return abs(up - 2 * middle + down) - 1e-3 * abs(up - down) < 1e-6
+def is_straight(down: Any, middle: Any, up: Any, slight: float = 1e-6) -> Any:
+    """Whether f is defined at the three points, and its bend is slight, or small beside its rise."""
+    return abs(up - 2 * middle + down) - 1e-3 * abs(up - down) < slight
 
 
 class Difference(NamedTuple):
@@ -82,15 +82,17 @@ def improved(first: Difference, f: Function, w: Array, i: int) -> Difference:
 
 def _shortened(first: Difference, over: Callable[[float], Difference]) -> Difference:
     """The longest step over which f is straight. Noise and jumps have none."""
-    shorter = first
+    shorter = longest_defined = first
     for _ in range(ROUNDS):
         shorter = over(shorter.h / 16)
+        if not isfinite(longest_defined.slope):
+            longest_defined = shorter
         _, down, middle, up = shorter
         if isfinite(up - down) and not is_above_rounding(down, middle, up):
             break
-        if is_straight(down, middle, up):
+        if is_straight(down, middle, up, slight=1e-6 * min(1, abs(middle))):
             return shorter
-    return first
+    return longest_defined
 
 
 def _lengthened(first: Difference, over: Callable[[float], Difference]) -> Difference:
@@ -156,7 +158,7 @@ def hessian(f: Function, grad: Function, w: Array) -> Array:
         if difference.h < usual.flat[i]:
             nudge.flat[i] = 4 * difference.h
         else:
-            nudge.flat[i] = max(difference.h, 1e-4, 1e-4 * abs(w.flat[i]))
+            nudge.flat[i] = max(difference.h, 16 * usual.flat[i])
         rows.append(np.ravel(grad(w + nudge) - grad(w - nudge)) / (2 * nudge.flat[i]))
     H = np.array(rows)
     return (H + H.T) / 2

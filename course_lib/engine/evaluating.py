@@ -53,17 +53,17 @@ class Evaluator:
             self.epoch = ceil(f.examples / size)
 
         # A rule or a schedule could change f, so an answer keeps only if they are pure as well.
-        self.reuses = is_pure([f, stepper.rule, stepper.options])
-        self.shares_forward_pass = self.reuses and _shares_forward_pass(f)
-        # A rule that broadcasts takes one gradient a step, and has little use for a memory.
+        self.all_pure = is_pure([f, stepper.rule, stepper.options])
+        self.shares_forward_pass = self.all_pure and _shares_forward_pass(f)
+        # A rule that broadcasts takes one gradient a step, so a memory would only slow it down.
         asks_once = broadcasts(stepper.rule) and tol is None and not self.shares_forward_pass
-        self.remembers = self.reuses and not asks_once
-        self.draws = 1 if self.reuses or is_pure(f) else 30
+        self.remembers = self.all_pure and not asks_once
+        self.draws = 1 if self.all_pure or is_pure(f) else 30
         self.evaluations = Evaluations()
         self._turn_to(f)
 
     def _turn_to(self, batch: Any) -> None:
-        self.wrapped: Counted | Remembered
+        self.wrapped: Counted
         if self.remembers:
             self.wrapped = Remembered(batch, self.evaluations, self.shares_forward_pass)
             self.uncounted_value = self.wrapped.uncounted_value
@@ -173,15 +173,18 @@ class KnownPoint:
     grad_counted: bool = False
 
 
-class Remembered:
+class Remembered(Counted):
     """Stands for a pure objective before a pure rule, and computes nothing twice in a row.
 
     A pure rule changes no array that it shares with f, so none needs to be copied.
     """
 
+    _shares_forward_pass: bool
+    _points: deque[KnownPoint]  # the most recently used first
+
     def __init__(self, f: Any, evaluations: Evaluations, shares_forward_pass: bool):
-        self._f, self._evaluations, self._shares_forward_pass = f, evaluations, shares_forward_pass
-        self._points: deque[KnownPoint] = deque(maxlen=4)  # the most recently used first
+        super().__init__(f, evaluations)
+        vars(self).update(_shares_forward_pass=shares_forward_pass, _points=deque(maxlen=4))
 
     def __call__(self, w: Array) -> Any:
         point = self._point_at(w)
@@ -197,18 +200,11 @@ class Remembered:
             point.grad_counted = True
         return self._grad_at(point)
 
-    def hess(self, w: Array) -> Array:
-        self._evaluations.hess += 1
-        return self._f.hess(w)
-
     def uncounted_value(self, w: Array) -> Any:
         return self._value_at(self._point_at(w))
 
     def uncounted_grad(self, w: Array) -> Array:
         return self._grad_at(self._point_at(w))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "_f"), name)
 
     def _point_at(self, w: Array) -> KnownPoint:
         w = np.asarray(w)

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.engine.evaluating import Evaluations
-from course_lib.engine.stepping import whole_number
+from course_lib.engine.evaluating import Evaluations, Evaluator
+from course_lib.engine.stepping import Stepper, whole_number
 from course_lib.gradients import Array
 
 PATH_LIMIT = 2_500_000  # numbers; a path that outgrows it keeps every second iterate
@@ -46,51 +46,47 @@ def blew_up(first_loss: Any, last_loss: Any) -> Any:
     return last_loss > 1e6 * np.maximum(1, np.abs(first_loss))
 
 
+@dataclass(slots=True)
+class Iterate:
+    """Where a run was after some number of steps."""
+
+    t: int
+    time: float
+    w: Array
+    state: dict[str, Any]
+
+
 class History:
-    """The record of a run so far.
+    """The record of a run so far: every loss, one iterate in `every`, and the latest."""
 
-    Each iterate is written to the next free row of the path. It stays there if its step is a
-    multiple of `every`, and is otherwise overwritten by the next, so the last is always at hand.
-    """
-
-    def __init__(self, w0: Array, steps: int, every: int, record_state: bool):
-        self.status = "finished"
-        self.every, self.record_state = whole_number("every", every, 1), record_state
+    def __init__(
+        self, stepper: Stepper, evaluator: Evaluator, w0: Array, every: int, record_state: bool
+    ):
+        self.stepper, self.evaluator, self.record_state = stepper, evaluator, record_state
+        self.every = whole_number("every", every, 1)
         self.limit = escape_limit(float(np.vdot(w0, w0)))
-        self.most_rows = max(2, PATH_LIMIT // w0.size)
-        rows = min(steps // self.every, self.most_rows) + 2
-        self.path = np.empty((rows, *w0.shape), w0.dtype)
-        self.times = np.empty(rows)
-        self.states: list[Any] = [None] * rows
-        self.kept = 0  # rows of the three above
+        self.most_kept = max(2, PATH_LIMIT // w0.size)
+        self.status = "finished"
         self.losses: list[float] = []
+        self.kept: list[Iterate] = []
         self.began = perf_counter()
 
-    def record(self, w: Array, loss: float, state: dict[str, Any]) -> None:
+    def record(self, w: Array, loss: float) -> None:
         """Add the next iterate. A loss that is not finite, or escaped weights, end the run."""
         flat = w if w.ndim == 1 else w.ravel()
         if not (isfinite(loss) and flat.dot(flat) < self.limit):
             self.status = "diverged"
             if not np.isfinite(w).all():
                 return
-        self.path[self.kept] = w
-        self.times[self.kept] = perf_counter()
-        if self.record_state:
-            self.states[self.kept] = deepcopy(state)
-        t = len(self.losses)
+        if not self.evaluator.all_pure:
+            w = w.copy()  # which the next step might change in place
+        state = deepcopy(self.stepper.state) if self.record_state else {}
+        self.latest = Iterate(len(self.losses), perf_counter(), w, state)
         self.losses.append(loss)
-        if t % self.every == 0:
-            self.kept += 1
-            if self.kept > self.most_rows:
-                self._thin()
-
-    def _thin(self) -> None:
-        """Keep every second row. The newest, if it is not one of those, goes to the free row."""
-        staying = [*range(0, self.kept, 2), self.kept - 1]
-        for new, old in enumerate(staying):
-            self.path[new], self.times[new] = self.path[old], self.times[old]
-            self.states[new] = self.states[old]
-        self.kept, self.every = len(staying) - 1, 2 * self.every
+        if self.latest.t % self.every == 0:
+            self.kept.append(self.latest)
+            if len(self.kept) > self.most_kept:
+                self.kept, self.every = self.kept[::2], 2 * self.every
 
     @contextmanager
     def overflow_as_divergence(self) -> Iterator[None]:
@@ -105,24 +101,19 @@ class History:
                 raise
             self.status = "diverged"
 
-    def result(self, name: str, evaluations: Evaluations) -> Result:
+    def result(self) -> Result:
+        kept = self.kept if self.kept[-1] is self.latest else [*self.kept, self.latest]
         losses = np.array(self.losses, dtype=float)
-        last = len(losses) - 1
-        path_steps = np.append(np.arange(0, last, self.every), last)
-        rows = len(path_steps)
-        path = self.path[:rows]
-        if 2 * rows < len(self.path):
-            path = path.copy()  # a view would keep all the unused rows in memory
         return Result(
-            name=name,
+            name=self.stepper.name,
             status="diverged" if blew_up(losses[0], losses[-1]) else self.status,
-            evaluations=evaluations,
-            w=path[-1].copy(),
+            evaluations=self.evaluator.evaluations,
+            w=self.latest.w.copy(),
             losses=losses,
-            path=path,
-            path_steps=path_steps,
-            seconds=self.times[:rows] - self.began,
-            states=self.states[:rows] if self.record_state else [],
+            path=np.array([iterate.w for iterate in kept]),
+            path_steps=np.array([iterate.t for iterate in kept]),
+            seconds=np.array([iterate.time for iterate in kept]) - self.began,
+            states=[iterate.state for iterate in kept] if self.record_state else [],
         )
 
 
