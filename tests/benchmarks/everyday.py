@@ -76,6 +76,9 @@ def own_code():
         yield Row(
             f"`sweep` of one's own function, {side} × {side}", seconds, note="no gradient given"
         )
+    unknown = type("Subclass", (Objective,), {})(own.given_value)
+    seconds, _ = timed(lambda: sweep(momentum, unknown, [-1, 1], 200, grid), 1)
+    yield Row("the same, of a function not known to be pure", seconds, note="one run at a time")
     for steps in (200, 2000):
         lab = explore([gd, momentum, adam], own, [-1, 1], steps, lr=1e-3)
         seconds, _ = timed(lambda lab=lab: lab.set(lr=2e-3))
