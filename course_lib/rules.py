@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from course_lib.engine.purity import elementwise
+from course_lib.engine.stepping import whole_number
 from course_lib.gradients import Array, refuse_huge_matrix
 from course_lib.line_search import wolfe, wolfe_trial
 from course_lib.models import split
@@ -171,6 +172,8 @@ def muon(
 
 def weight_matrices(f: Objective, w: Array) -> list[Array]:
     """Views of w, each of shape (outputs, inputs). A vector of biases counts as one row."""
+    if w.ndim > 2:
+        raise ValueError(f"w must be a vector or a matrix, but has shape {w.shape}. Reshape it.")
     parts = [part.T for part in split(w, f.shapes)] if hasattr(f, "shapes") else [w]
     return [np.atleast_2d(part) for part in parts]
 
@@ -243,6 +246,7 @@ def two_loop(g: Array, pairs: Sequence[tuple[Array, Array]]) -> Array:
 
 def lbfgs(f: Objective, w: Array, pairs: Memory = (), *, memory: int = 10) -> Step:
     """BFGS that keeps only its last `memory` steps, in place of a d × d matrix."""
+    memory = whole_number("memory", memory, least=1)
     g = f.grad(w).ravel()
     p = -two_loop(g, pairs) if pairs else -unit(g)
     w, s, y = advance(f, w, g, p)

@@ -41,7 +41,7 @@ def is_above_rounding(down: Any, middle: Any, up: Any) -> Any:
 
 
 def is_straight(down: Any, middle: Any, up: Any, slight: float = 1e-6) -> Any:
-    """Whether f is defined at the three points, and its bend is slight, or small beside its rise."""
+    """Whether f is defined at all three, and its bend is slight, or small beside its rise."""
     return abs(up - 2 * middle + down) - 1e-3 * abs(up - down) < slight
 
 

@@ -52,9 +52,11 @@ class Evaluator:
             self.rows = batches(f.examples, size, sampling, np.random.default_rng(seed))
             self.epoch = ceil(f.examples / size)
 
-        # A rule or a schedule could change f, so an answer keeps only if they are pure as well.
+        # A rule or a schedule could change f, so answers are reused only if they too are pure.
         self.all_pure = is_pure([f, stepper.rule, stepper.options])
-        self.shares_forward_pass = self.all_pure and _shares_forward_pass(f)
+        own_methods = (type(f).__call__, getattr(type(f), "grad", None))
+        is_classifier = own_methods == (Classifier.__call__, Classifier.grad)
+        self.shares_forward_pass = self.all_pure and is_classifier
         # A rule that broadcasts takes one gradient a step, so a memory would only slow it down.
         asks_once = broadcasts(stepper.rule) and tol is None and not self.shares_forward_pass
         self.remembers = self.all_pure and not asks_once
@@ -102,16 +104,12 @@ class Evaluator:
         if isinstance(self.wrapped, Remembered) and self.rows is None:
             grad = self.wrapped.uncounted_grad
         for draw in range(self.draws):
-            if not np.linalg.norm(np.asarray(grad(w), dtype=float)) <= self.tol:
+            g = np.abs(np.asarray(grad(w), dtype=float))
+            if not (np.linalg.norm(g) <= self.tol and g.max() <= self.tol):  # a norm can underflow
                 if draw > 0:
                     self.draws *= 2
                 return False
         return True
-
-
-def _shares_forward_pass(f: Any) -> bool:
-    """Whether f's value and gradient are the two halves of `Classifier.forward`."""
-    return type(f).__call__ is Classifier.__call__ and type(f).grad is Classifier.grad
 
 
 class Counted:

@@ -6,11 +6,12 @@ formula: arithmetic on numbers, arrays and other pure code. Whatever is in doubt
 """
 
 import builtins
+import copy
 import dis
 import math
+import os
 from functools import lru_cache, partial
 from numbers import Number
-from os.path import dirname
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, WeakSet
@@ -30,7 +31,8 @@ VOCABULARY = frozenset(
     size solve sqrt square stack sum T tan tanh trace tuple vdot where zeros zeros_like zip
     """.split()  # noqa: SIM905
 )
-_OUR_FOLDERS = (dirname(__file__), dirname(dirname(__file__)))  # the engine, and the mathematics
+_ENGINE = os.path.dirname(__file__)
+_OUR_FOLDERS = (_ENGINE, os.path.dirname(_ENGINE))
 
 _declared: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()  # each with its code at the time
 _elementwise: WeakSet[Any] = WeakSet()
@@ -121,12 +123,9 @@ def _is_as_declared(thing: Any) -> bool:
 
 
 def _is_ours(thing: Any) -> bool:
-    return isinstance(thing, FunctionType) and _is_our_file(thing.__code__.co_filename)
-
-
-@lru_cache(maxsize=1024)
-def _is_our_file(path: str) -> bool:
-    return dirname(path) in _OUR_FOLDERS
+    """Whether this is a function of the engine or of the mathematics."""
+    is_function = isinstance(thing, FunctionType)
+    return is_function and thing.__code__.co_filename.rpartition(os.sep)[0] in _OUR_FOLDERS
 
 
 def _is_helper(thing: Any) -> bool:
@@ -136,7 +135,7 @@ def _is_helper(thing: Any) -> bool:
 
 def _is_in_vocabulary(thing: Any) -> bool:
     name = getattr(thing, "__name__", None)
-    homes = (builtins, math, np, np.linalg)
+    homes = (builtins, copy, math, np, np.linalg)
     return name in VOCABULARY and any(vars(home).get(name) is thing for home in homes)
 
 
@@ -157,40 +156,30 @@ def _used_by(function: FunctionType) -> list[Any]:
     return used
 
 
-def _instructions(code: CodeType) -> list[dis.Instruction]:
-    """Those of a function, and of the lambdas and comprehensions inside it."""
-    found = list(dis.get_instructions(code))
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            found += _instructions(constant)
-    return found
+def _inner(code: CodeType) -> list[CodeType]:
+    """The code of the lambdas and comprehensions inside a function."""
+    return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
 
 
 @lru_cache(maxsize=1024)
 def _global_names(code: CodeType) -> set[str]:
-    return {step.argval for step in _instructions(code) if step.opname == "LOAD_GLOBAL"}
+    names = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+    return names.union(*map(_global_names, _inner(code)))
 
 
 @lru_cache(maxsize=1024)
 def _is_formula(code: CodeType) -> bool:
     """Whether the code assigns only to its own variables, and keeps to the vocabulary."""
-    for step in _instructions(code):
-        is_own = "FAST" in step.opname or (
-            step.opname == "STORE_DEREF" and step.argval not in code.co_freevars
-        )
-        if step.opname.startswith(("STORE", "DELETE", "IMPORT")) and not is_own:
+    for step in dis.get_instructions(code):
+        action = step.opname
+        is_own = "FAST" in action or ("DEREF" in action and step.argval in code.co_cellvars)
+        if action.startswith(("STORE", "DELETE", "IMPORT")) and not is_own:
             return False
-        if step.opname == "BINARY_OP" and step.argrepr.endswith("="):  # += changes an array
+        if action == "BINARY_OP" and step.argrepr.endswith("="):  # += changes an array in place
             return False
-        if step.opname.endswith(("ATTR", "METHOD")) and step.argval not in VOCABULARY:
+        if action.endswith(("ATTR", "METHOD")) and step.argval not in VOCABULARY:
             return False
-    return not _passes_out(code.co_consts)
-
-
-def _passes_out(constants: tuple[Any, ...]) -> bool:
-    """Whether `out=` may appear in a call, through which numpy writes to an array."""
-    for constant in constants:
-        inner = constant.co_consts if isinstance(constant, CodeType) else constant
-        if inner == "out" or (isinstance(inner, tuple) and _passes_out(inner)):
-            return True
-    return False
+    keywords = [name for names in code.co_consts if isinstance(names, tuple) for name in names]
+    if "out" in keywords or "out" in code.co_consts:  # and so does out=
+        return False
+    return all(map(_is_formula, _inner(code)))

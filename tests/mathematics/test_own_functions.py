@@ -145,6 +145,10 @@ def test_the_gradient_check_finds_a_forgotten_stretch():
     assert gradient_check(f, np.ones(5000)) > 0.1
 
 
+def test_a_gradient_too_small_to_square_is_not_zero():
+    assert run(gd, lambda w: 1e-200 * w[0], 1, 3, tol=0).status == "finished"
+
+
 @pytest.mark.parametrize("tol", [-1, np.nan, "1e-6"])
 def test_tol_is_a_number(tol):
     with pytest.raises(ValueError, match="such as 1e-6"):

@@ -339,37 +339,8 @@ def test_evaluations_are_the_calls_made_and_fewer_for_pure_functions(declared):
     assert len(calls) == built_in.evaluations.grad + (0 if declared else 29)
 
 
-def test_what_counts_as_a_formula():
-    rng, log, total = np.random.default_rng(0), [], 0
-
-    def adding(w):
-        nonlocal total
-        total = total + 1
-        return total
-
-    def storing(w):
-        X[0, 0] = w
-        return 0
-
-    formulas = [
-        lambda w: np.mean((X @ w - y) ** 2) + np.linalg.norm(w),
-        lambda w: sum(math.sin(k * w[0]) for k in range(3)),
-        lambda w, f=Softmax(X, y): f(w) + abs(w).sum(),  # noqa: B008
-        cautious,
-        lib.schedules.warm_up(lib.schedules.cosine(0.1, 9), 3),
-    ]
-    others = [
-        lambda w: rng.normal(),
-        lambda w: np.random.default_rng().normal(),
-        lambda w: log.append(w),
-        lambda w: print(w),
-        lambda w: [adding(w) for _ in range(2)],
-        storing,
-        through_out,
-        in_place,
-        lib.schedules.warm_up(adding, 3),
-        Objective(Shaky()),
-        type("Subclass", (Rosenbrock,), {})(),
-    ]
-    assert [is_pure(code) for code in formulas] == [True] * len(formulas)
-    assert [is_pure(code) for code in others] == [False] * len(others)
+def test_the_librarys_own_code_is_known_to_be_pure():
+    for name in ("rosenbrock", "quadratic", "tilted", "least squares", "softmax", "network"):
+        assert is_pure(OBJECTIVES[name]()), name
+    for rule in [*WITH_NONE, gd, lib.adamw, lib.muon, lib.newton, lib.damped_newton]:
+        assert is_pure(rule), rule

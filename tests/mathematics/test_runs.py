@@ -16,7 +16,9 @@ from course_lib import (
     adam,
     fashion_mnist,
     gd,
+    lbfgs,
     momentum,
+    muon,
     nesterov,
     run,
     sweep,
@@ -115,6 +117,8 @@ def test_a_sweep_is_its_runs(rule, f, rates):
         (lambda: run(gd, Noisy(Quadratic()), [1, 1], 5, batch_size=0), "whole number"),
         (lambda: run(lambda f, w: w, Quadratic(), [1, 1], 5), r"return dict\(w=w\)"),
         (lambda: run(gd, lambda w: w**2, [1, 1], 5), "np.sum missing"),
+        (lambda: run(lbfgs, Quadratic(), [1, 1], 5, memory=0), "memory must be a whole number"),
+        (lambda: run(muon, np.sum, np.ones((2, 2, 2)), 5), "a vector or a matrix"),
         (lambda: sweep(gd, Quadratic(), [1, 1], 5, dict(lr=0.1)), "a list in the grid"),
     ],
 )
