@@ -197,8 +197,9 @@ class NotebookRun:
         self.serving = True
         try:
             while "verdict" not in (request := self.receive()):
-                if "case" in request:
-                    self.send(seen=observe(answer, Case(**request["case"]), self.ask))
+                if "cases" in request:
+                    for case in request["cases"]:
+                        self.send(seen=observe(answer, Case(**case), self.ask))
                 else:
                     uses = own_names(code, self.shell.user_ns)
                     self.send(uses=uses, lacks=[n for n in uses if n not in self.shell.user_ns])

@@ -184,19 +184,29 @@ class NotebookRunner:
         trial = Trial(Verdict(recording.name))
         session.answer = Clock(SECONDS)
         with np.errstate(all="ignore"):
-            seen = outcomes(recording, partial(self._observe, session, trial))
+            if recording.own("oracle"):
+                seen = outcomes(recording, partial(self._observe_with_oracle, session, trial))
+            else:  # all at once, which spares a wait for each
+                session.send(cases=[replace(case, about="") for case in recording.cases])
+                received = iter([self._receive(session, trial, None) for _ in recording.cases])
+                seen = outcomes(recording, lambda *_: next(received))
             trial.verdict = judge(recording, seen)
         session.answer = None
         if trial.verdict.borrowed:
             trial.verdict.borrowed = self._typed(trial.verdict.borrowed) or "optimizer"
         return trial
 
-    def _observe(self, session: Session, trial: Trial, case: Case, ask: Ask | None) -> Observation:
+    def _observe_with_oracle(
+        self, session: Session, trial: Trial, case: Case, ask: Ask | None
+    ) -> Observation:
         arguments = dict(case.arguments)
         for name, value in arguments.items():
             if kind_of(value) == "oracle":  # its settings stay here
                 arguments[name] = {"$make": "oracle"}
-        session.send(case=Case("", case.steps, arguments))
+        session.send(cases=[Case("", case.steps, arguments)])
+        return self._receive(session, trial, ask)
+
+    def _receive(self, session: Session, trial: Trial, ask: Ask | None) -> Observation:
         while "ask" in (reply := session.receive()):
             try:
                 assert ask is not None

@@ -58,6 +58,9 @@ class Shell(InteractiveShell):
     def showtraceback(self, *_: Any, **__: Any) -> None:
         """Formatting one is slow, and the error is reported by name."""
 
+    def _format_exception_for_storage(self, *_: Any) -> dict[str, Any]:
+        return {}
+
     def _tee(self, *_: Any, **__: Any) -> Any:
         return nullcontext()  # IPython would keep all that is printed
 
