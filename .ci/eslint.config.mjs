@@ -1,6 +1,6 @@
 const browser = `window document devicePixelRatio performance getComputedStyle OffscreenCanvas
   ImageData ResizeObserver requestAnimationFrame cancelAnimationFrame setInterval clearInterval
-  queueMicrotask atob`;
+  setTimeout clearTimeout queueMicrotask atob HTMLElement customElements`;
 const rules = `no-undef no-unused-vars no-unreachable no-redeclare no-dupe-keys no-const-assign
   no-self-assign no-sequences no-var eqeqeq no-eval`;
 const each = (words, value) => Object.fromEntries(words.split(/\s+/).map((word) => [word, value]));

@@ -2,21 +2,27 @@
 
 from collections.abc import Sequence
 from io import BytesIO
+from math import ceil
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import LinearSegmentedColormap, to_rgb
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm, Normalize, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import LogLocator, NullFormatter
 from PIL import Image
 
-from course_lib.display.panel import Mark, Panel
-from course_lib.display.style import INK
+from course_lib.display.marks import Mark, Plot
+from course_lib.display.style import INK, LIGHT_THEME, LOWLAND, SIDES
+from course_lib.gradients import Array
 
-DARK, DPI, CSS_DPI = "#22272E", 138, 92
+DARK, GREY, DPI, CSS_DPI = LIGHT_THEME[INK], "#59626C", 138, 92
 HOUSE: Any = {
     "font.size": 9.5,
     "axes.titlesize": 10,
@@ -24,16 +30,17 @@ HOUSE: Any = {
     "axes.edgecolor": "#A9B0B8",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "xtick.color": "#59626C",
-    "ytick.color": "#59626C",
+    "xtick.color": GREY,
+    "ytick.color": GREY,
     "grid.color": "#E9ECEF",
     "axes.axisbelow": True,
 }
 
 
-def draw(panels: Sequence[Panel], columns: int) -> tuple[bytes, int]:
-    rows = -(-len(panels) // columns)
-    width = 8.4 if columns > 1 or panels[0].xticks and panels[0].equal else 6.4
+def draw(panels: Sequence[Plot], columns: int) -> tuple[bytes, int]:
+    rows = ceil(len(panels) / columns)
+    row_of_images = panels[0].xticks and panels[0].equal
+    width = 8.4 if columns > 1 or row_of_images else 6.4
     height = rows * max(_height(panel, width / columns) for panel in panels)
     with rc_context(HOUSE), np.errstate(all="ignore"):
         canvas = FigureCanvasAgg(page := Figure((width, height), DPI, layout="constrained"))
@@ -46,6 +53,8 @@ def draw(panels: Sequence[Panel], columns: int) -> tuple[bytes, int]:
         _legend(page, panels)
         canvas.draw()
     colors = {_color(mark) for panel in panels for mark in panel.marks} | {DARK}
+    for panel in panels:
+        colors.update(panel.colorbar.samples(12) if panel.colorbar else ())
     return _small_png(np.asarray(canvas.buffer_rgba())[..., :3], colors), round(width * CSS_DPI)
 
 
@@ -55,30 +64,46 @@ def _small_png(pixels: Any, colors: set[str]) -> bytes:
     It favours common colours, so a stripe of each mark's is added while it is chosen.
     """
     height, width, _ = pixels.shape
-    tints = np.linspace(1, 0.2, 5).repeat(-(-width // 5))[:width, None]
+    tints = np.linspace(1, 0.2, 5).repeat(ceil(width / 5))[:width, None]
     stripes = [255 - tints * (255 - 255 * np.array(to_rgb(color))) for color in sorted(colors)]
     picture = Image.fromarray(np.vstack([pixels, np.repeat(stripes, 30, axis=0).astype(np.uint8)]))
-    small = picture.quantize(180, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
+    small = picture.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
     small.crop((0, 0, width, height)).save(stream := BytesIO(), "png")
     return stream.getvalue()
 
 
-def _height(panel: Panel, width: float) -> float:
+def _height(panel: Plot, width: float) -> float:
     if not panel.equal:
         return 3.2 if width > 3 else 2.7
     shape = np.ptp(panel.limits("y")) / np.ptp(panel.limits("x"))
-    return float(min((width - 0.6) * shape + 0.75, 4.0))
+    caption = 0.15 if panel.backdrop.caption else 0.0
+    return float(min((width - 0.6) * shape + 0.75, 4.0)) + caption
 
 
-def _flat(ax: Any, panel: Panel) -> None:
+def _flat(ax: Any, panel: Plot) -> None:
     ax.set(xscale="log" if "x" in panel.log else "linear", xlim=panel.limits("x"))
     ax.set(yscale="log" if "y" in panel.log else "linear", ylim=panel.limits("y"))
     ax.set_autoscale_on(False)
-    for mark in panel.marks:
+    for mark in (*panel.backdrop.marks, *panel.marks):
         _mark(ax, mark, panel)
     ax.set(xlabel=_plain(panel.xlabel), ylabel=_plain(panel.ylabel), title=_plain(panel.title))
     ax.set_aspect("equal" if panel.equal else "auto")
-    ax.grid(not any(mark.kind == "image" for mark in panel.marks))
+    ax.grid(not panel.backdrop.marks)
+    if caption := panel.backdrop.caption:
+        below = dict(xycoords=ax.xaxis.label, textcoords="offset points", ha="center", va="top")
+        ax.annotate(caption, (0.5, 0), (0, -2), fontsize=8, color=GREY, **below)
+    if panel.axes:
+        _ticks(ax, panel)
+    else:
+        ax.set_axis_off()
+    if scale := panel.colorbar:
+        norm = (LogNorm if scale.log else Normalize)(scale.low, scale.high)
+        shades = ScalarMappable(norm, ListedColormap(scale.samples(64)))
+        bar = ax.figure.colorbar(shades, ax=ax, label=_plain(scale.label), aspect=28)
+        bar.outline.set_visible(False)
+
+
+def _ticks(ax: Any, panel: Plot) -> None:
     for name, axis in dict(x=ax.xaxis, y=ax.yaxis).items():
         low, high = panel.limits(name)
         if name not in panel.log:
@@ -95,16 +120,13 @@ def _flat(ax: Any, panel: Panel) -> None:
         ax.set_yticks([])
         ax.set_frame_on(False)
         ax.tick_params(length=0, labelcolor=DARK)
-    if panel.colorbar:
-        scale, label = panel.colorbar
-        ax.figure.colorbar(scale, ax=ax, label=label, aspect=28).outline.set_visible(False)
 
 
-def _mark(ax: Any, mark: Mark, panel: Panel) -> None:
+def _mark(ax: Any, mark: Mark, panel: Plot) -> None:
+    """Marks lie in the order given (zorder 2), under the lines' markers (3) and any words (4)."""
     if mark.kind == "image":
-        kind = "bilinear" if mark.text else "nearest"
         where = dict(extent=(0, 1, 0, 1), transform=ax.transAxes, origin="lower")
-        ax.imshow(mark.data, interpolation=kind, zorder=0, **where)
+        ax.imshow(mark.data, interpolation="nearest", zorder=0, **where)
         return
     color, rows = _color(mark), np.clip(mark.data, -1e30, 1e30)
     if mark.timed and mark.kind == "line" and panel.now is not None and not panel.equal:
@@ -112,21 +134,23 @@ def _mark(ax: Any, mark: Mark, panel: Panel) -> None:
     if mark.timed:
         rows = rows[: None if panel.now is None else panel.now + 1]
         rows = rows if mark.kind == "line" else rows[-1:]
-    x, y = rows[:, 0], rows[:, 1]
-    stroke = dict(color=color, lw=mark.width * 0.85, alpha=mark.alpha, ls="-" + "-" * mark.dash)
-    beside = dict(textcoords="offset points", fontsize=8.5, color=DARK)
+    x, y, stroke = rows[:, 0], rows[:, 1], _stroke(mark)
+    beside = dict(textcoords="offset points", fontsize=8.5, color=DARK, zorder=4)
     match mark.kind:
         case "line":
-            every = 1 if panel.equal and len(x) <= 80 else -(-len(x) // 9) or 1
-            ax.plot(x, y, marker=mark.marker, ms=3.6, mew=0, markevery=every, **stroke)
-            if mark.timed and panel.equal:  # where paths overlap, their ends tell them apart
-                ax.plot(x[-1:], y[-1:], marker=mark.marker, ms=6.5, mew=0, color=color, zorder=3)
+            ax.plot(x, y, **stroke)
+            first, stride = panel.marker_spacing(mark)
+            size = 2.5 + 0.6 * mark.width if stride == 1 else 3.6 + 0.7 * mark.width
+            ax.plot(x[first::stride], y[first::stride], zorder=3, **_marker(mark, size))
+            if mark.timed and panel.equal:
+                end = _marker(mark, 6.2 + 1.2 * mark.width) | dict(mew=0.7, mec="white")
+                ax.plot(x[-1:], y[-1:], zorder=3.5, **end)
         case "ring":
-            ax.plot(x, y, "o", ms=11, mfc="none", mew=1.3, color=color, zorder=4)
+            ax.plot(x, y, "o", ms=12, mfc="none", mew=1.5, color=color, zorder=4)
         case "points":
-            ax.plot(x, y, mark.marker or "o", ms=mark.width, mew=0, color=color, alpha=mark.alpha)
+            ax.plot(x, y, **_marker(mark, mark.width) | dict(marker=mark.marker or "o"))
         case "fill":
-            ax.fill(x, y, color=color, alpha=mark.alpha, lw=0)
+            ax.add_artist(PathPatch(_rings(rows), fc=color, alpha=mark.alpha, lw=0, zorder=2))
         case "arrow":
             for row in rows[np.isfinite(rows).all(axis=1) & rows[:, 2:].any(axis=1)]:
                 shape = dict(arrowstyle="-|>", shrinkA=0, shrinkB=0) | stroke
@@ -146,11 +170,36 @@ def _mark(ax: Any, mark: Mark, panel: Panel) -> None:
             at = dict(xycoords=ax.get_xaxis_transform(), va="top")
             ax.annotate(_plain(mark.text), (x[0], 1), (4, -2), **at, **beside)
         case "text":
-            ax.annotate(_plain(mark.text), (x[0], y[0]), (0, 7), ha="center", **beside)
+            dx, dy = SIDES[mark.side]
+            at = dict(ha=("right", "center", "left")[dx + 1], color=color)
+            at["va"] = ("top", "center", "bottom")[dy + 1]
+            ax.annotate(_plain(mark.text), (x[0], y[0]), (6 * dx, 5 * dy), **beside | at)
+        case "level":
+            halo = [withStroke(linewidth=2, foreground="white", alpha=0.75)]
+            small = dict(fontsize=7, color=GREY, ha="center", va="center", clip_on=True)
+            ax.text(x[0], y[0], mark.text, zorder=2, path_effects=halo, **small)
 
 
-def _relief(ax: Any, panel: Panel) -> None:
-    shades = LinearSegmentedColormap.from_list("", ["#FFFFFF", "#BCC9D8"], 12)
+def _stroke(mark: Mark) -> dict[str, Any]:
+    style = "--" if mark.dash else "-"
+    return dict(color=_color(mark), lw=mark.width * 0.85, alpha=mark.alpha, ls=style)
+
+
+def _marker(mark: Mark, size: float) -> dict[str, Any]:
+    edge = 1.2 if mark.marker == "x" else 0  # a cross is all edge
+    return _stroke(mark) | dict(ls="", marker=mark.marker, ms=size, mew=edge)
+
+
+def _rings(rows: Array) -> Path:
+    """An outline that begins anew after each gap."""
+    known = np.isfinite(rows).all(axis=1)
+    follows = np.concatenate([[False], known[:-1]])
+    return Path(rows[known], np.where(follows, Path.LINETO, Path.MOVETO)[known])
+
+
+def _relief(ax: Any, panel: Plot) -> None:
+    assert panel.relief is not None
+    shades = LinearSegmentedColormap.from_list("", [LIGHT_THEME[LOWLAND], "#A9D3EE"], 12)
     ax.plot_surface(*panel.relief, cmap=shades, lw=0.2, edgecolor="#8A939E")
     for mark in panel.marks:
         ax.plot(*mark.data.T, color=_color(mark), marker=mark.marker, ms=3, lw=1.4)
@@ -165,28 +214,40 @@ def _relief(ax: Any, panel: Panel) -> None:
         axis.labelpad = -3
 
 
-def _legend(page: Figure, panels: Sequence[Panel]) -> None:
+def _legend(page: Figure, panels: Sequence[Plot]) -> None:
     """One legend under all the panels, where it hides no data."""
     entries: dict[str, Line2D] = {}
     for mark in (mark for panel in panels for mark in panel.marks if mark.label):
-        style = "" if mark.kind in ("points", "fill") else "-" + "-" * mark.dash
-        marker = {"fill": "s", "arrow": ">", "ellipse": ""}.get(mark.kind, mark.marker)
-        sample = Line2D([], [], color=_color(mark), ls=style, marker=marker, ms=5, mew=0)
+        sample = Line2D([], [], **_legend_sign(mark))
         sample.set_label(_plain(f"{mark.label} ({mark.text})" if mark.text else mark.label))
         entries.setdefault(mark.label, sample)
     if entries:
         longest = max(len(str(sample.get_label())) for sample in entries.values())
         fit = max(1, int(page.get_figwidth() * 14 / (longest + 7)))
-        lines = -(-len(entries) // fit)
+        lines = ceil(len(entries) / fit)
         page.set_figheight(page.get_figheight() + 0.12 + 0.2 * lines)
-        across = -(-len(entries) // lines)
+        across = ceil(len(entries) / lines)
         page.legend(
             handles=[*entries.values()], loc="outside lower center", ncols=across, frameon=False
         )
 
 
+def _legend_sign(mark: Mark) -> dict[str, Any]:
+    line = _stroke(mark)
+    match mark.kind:
+        case "line":
+            return _marker(mark, 3.5 + 1.1 * mark.width) | line
+        case "arrow":
+            return line | dict(ls="", marker=r"$\longrightarrow$", ms=17, mew=0.3)
+        case "ellipse":
+            return line | dict(ls="", marker="o", ms=9, mfc="none")
+        case "fill":
+            return line | dict(ls="", marker="s", ms=8, mew=0)
+    return _marker(mark, 6) | dict(marker=mark.marker or "o")
+
+
 def _color(mark: Mark) -> str:
-    return DARK if mark.color == INK else mark.color
+    return LIGHT_THEME.get(mark.color, mark.color)
 
 
 def _plain(text: str) -> str:

@@ -1,66 +1,44 @@
-"""What to draw, apart from how: axes, and marks in data coordinates."""
+"""The words that pictures are written in: a Panel to add marks to, and a figure of panels."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from course_lib.display.style import INK, MUTED, look_of, title_of
+from course_lib.display.marks import Mark, Plot, joined
+from course_lib.display.style import INK, MARKERS, MUTED, SIDES, look_of, title_of
 from course_lib.gradients import Array
 
-Range = tuple[float, float]
 
-
-@dataclass
-class Mark:
-    """One thing drawn. A `timed` line is revealed step by step; other timed marks show one row."""
-
-    kind: str  # line, points, ring, fill, arrow, ellipse, hline, vline, text, image
-    data: Array  # rows of (x, y); an arrow's add (dx, dy), an ellipse's its two half-axes
-    label: str = ""
-    color: str = INK
-    marker: str = ""
-    width: float = 1.8
-    alpha: float = 1.0
-    dash: bool = False
-    timed: bool = False
-    backdrop: bool = False  # seldom changes, so a lab sends and paints it once
-    text: str = ""  # of a text mark; of any other, a remark in the legend
-
-
-@dataclass
-class Panel:
+class Panel(Plot):
     """A pair of axes. Each method adds a mark and returns the panel, so that calls can be chained.
 
-    `log` is "x", "y" or "xy". Methods take any field of Mark as an option, such as dash=True.
+    Methods take any field of Mark as an option, such as dash=True.
     """
-
-    xlabel: str = ""
-    ylabel: str = ""
-    title: str = ""
-    log: str = ""
-    xlim: Range | None = None
-    ylim: Range | None = None
-    equal: bool = False
-    xticks: dict[float, str] | None = None
-    marks: list[Mark] = field(default_factory=list)
-    handle: str = ""  # in a lab, the name of the Point control that is dragged here
-    now: int | None = None  # the step shown first; by default the last
-    colorbar: Any = None  # (matplotlib's ScalarMappable, label)
-    relief: Any = None  # (x, y, z) grids, which make the panel three-dimensional
 
     def copy(self, **changes: Any) -> Self:
         return replace(self, marks=list(self.marks), **changes)
 
     def add(self, kind: str, data: ArrayLike, label: str = "", **style: Any) -> Self:
         label = title_of(label)
-        same = next((m for m in self.marks if m.label == label), None)
-        taken = [m.color for m in self.marks if m.label]
-        color, marker = (same.color, same.marker) if same else look_of(label, taken)
-        look: dict[str, Any] = dict(color=color, marker=marker) if label else {}
-        self.marks.append(Mark(kind, np.asarray(data, float), label, **(look | style)))
+        if label:
+            style = self._look(label) | style
+        mark = Mark(kind, np.array(data, float), label, **style)
+        if mark.marker not in MARKERS:
+            raise ValueError(f"marker must be one of {MARKERS}, not {mark.marker!r}.")
+        if mark.side not in SIDES:
+            raise ValueError(f"side must be one of {tuple(SIDES)}, not {mark.side!r}.")
+        self.marks.append(mark)
         return self
+
+    def _look(self, label: str) -> dict[str, str]:
+        """That of an earlier mark with this label, or else one that is still free."""
+        for mark in self.marks:
+            if mark.label == label:
+                return dict(color=mark.color, marker=mark.marker)
+        color, marker = look_of(label, [mark.color for mark in self.marks if mark.label])
+        return dict(color=color, marker=marker)
 
     def line(self, x: ArrayLike, y: ArrayLike, label: str = "", **style: Any) -> Self:
         return self.add("line", _pairs(x, y), label, **style)
@@ -69,16 +47,32 @@ class Panel:
         """A dashed line, for what the theory predicts."""
         return self.line(x, y, label, **(dict(color=INK, marker="", dash=True, width=1.1) | style))
 
+    def segments(self, starts: ArrayLike, ends: ArrayLike, label: str = "", **style: Any) -> Self:
+        """Straight lines between points. The two arrays broadcast, with (x, y) on the last axis."""
+        pairs = np.stack(np.broadcast_arrays(starts, ends), axis=-2).reshape(-1, 2, 2)
+        return self.add("line", joined(list(pairs)), label, **({"marker": ""} | style))
+
+    def circle(
+        self, centre: ArrayLike, radius: float, label: str = "", fill: str = "", **style: Any
+    ) -> Self:
+        """A circle around a centre, or around each of several, filled if `fill` is a colour."""
+        turn = np.linspace(0, 2 * np.pi, 97)
+        outline = radius * _pairs(np.cos(turn), np.sin(turn))
+        rings = joined([at + outline for at in np.reshape(centre, (-1, 2))])
+        if fill:
+            self.add("fill", rings, color=fill)
+        return self.add("line", rings, label, **({"marker": ""} | style))
+
     def points(self, x: ArrayLike, y: ArrayLike, label: str = "", **style: Any) -> Self:
         return self.add("points", _pairs(x, y), label, **({"width": 6} | style))
 
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, label: str = "") -> Self:
-        outline = np.r_[_pairs(x, low), _pairs(x, high)[::-1]]
+        outline = np.vstack([_pairs(x, low), _pairs(x, high)[::-1]])
         return self.add("fill", outline, label, alpha=0.2)
 
     def histogram(self, values: ArrayLike, label: str = "", bins: Any = 25) -> Self:
         counts, edges = np.histogram(values, bins)
-        outline = _pairs(np.repeat(edges, 2), np.r_[0, np.repeat(counts, 2), 0])
+        outline = _pairs(np.repeat(edges, 2), np.pad(np.repeat(counts, 2), 1))
         return self.add("fill", outline, label, alpha=0.6 if label else 0.3)
 
     def arrow(self, start: ArrayLike, vector: ArrayLike, label: str = "", **style: Any) -> Self:
@@ -98,31 +92,17 @@ class Panel:
     def vline(self, x: float, text: str = "") -> Self:
         return self.add("vline", [[x, np.nan]], text=text, color=MUTED, dash=True, width=1)
 
-    def note(self, x: float, y: float, text: str) -> Self:
-        return self.add("text", [[x, y]], text=text)
+    def note(self, x: float, y: float, text: str, side: str = "above", color: str = INK) -> Self:
+        """Words "above", "below", "left" or "right" of a point, or "on" it."""
+        return self.add("text", [[x, y]], text=text, side=side, color=color)
 
-    def image(self, rgba: Array, smooth: bool = False) -> Self:
-        """Bytes of shape (rows, columns, 4) that fill the panel, the first row at the bottom."""
-        self.marks.append(Mark("image", rgba, backdrop=True, text="smooth" * smooth))
-        return self
-
-    def limits(self, axis: str) -> Range:
-        """The range that was asked for, or else one that holds every mark."""
-        if given := self.xlim if axis == "x" else self.ylim:
-            return float(given[0]), float(given[1])
-        columns = [m.data[:, "xy".index(axis)] for m in self.marks if m.kind != "image"]
-        with np.errstate(all="ignore"):
-            values = np.concatenate([[np.nan], *columns])
-            values = np.log10(values) if axis in self.log else values
-        values = values[np.abs(values) < 300 if axis in self.log else np.abs(values) < 1e300]
-        low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
-        margin = 0.04 * (high - low) or 0.5 * max(1.0, abs(low))
-        low, high = float(low - margin), float(high + margin)
-        return (10**low, 10**high) if axis in self.log else (low, high)
-
-    @property
-    def steps(self) -> int:
-        return max((len(m.data) - 1 for m in self.marks if m.timed), default=0)
+    def data(self, label: str) -> Array:
+        """The rows of (x, y) that are drawn under a label, such as a method's path."""
+        labelled = [mark for mark in self.marks if mark.label]
+        for mark in labelled:
+            if mark.label == title_of(label):
+                return mark.data
+        raise KeyError(f"Nothing is labelled {label!r}. Try one of {[m.label for m in labelled]}.")
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
         return figure(self)._repr_mimebundle_()
@@ -154,5 +134,7 @@ class Figure:
 
 def figure(*panels: Panel, alt: str = "", columns: int | None = None) -> Figure:
     """Set panels side by side. `alt` describes the picture for readers who cannot see it."""
+    if not panels or not all(isinstance(panel, Panel) for panel in panels):
+        raise TypeError("figure takes panels, one by one: figure(landscape(f), loss_curves(runs)).")
     plain = "; ".join(p.title or f"{p.ylabel} against {p.xlabel}" for p in panels)
     return Figure(panels, alt or plain, columns or (2 if len(panels) == 4 else len(panels)))

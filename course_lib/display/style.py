@@ -2,7 +2,14 @@
 
 import re
 
-INK, MUTED, WARNING = "ink", "#8A939E", "#E4566E"  # the ink follows the theme
+MUTED, WARNING = "#8A939E", "#E4566E"
+# These follow the theme. A map is LOWLAND, under one more layer of SHADE at each contour.
+INK, PAPER, LOWLAND, SHADE = "ink", "paper", "lowland", "shade"
+LIGHT_THEME = {INK: "#22272E", PAPER: "#FFFFFF", LOWLAND: "#FFFDF2", SHADE: "#3D9BE0"}
+
+# In matplotlib's letters. None points left or right, which would read as an arrow along a path.
+MARKERS = ("", "o", "s", "D", "v", "^", "p", "h", "P", "X", "x", "*")
+SIDES = dict(above=(0, 1), below=(0, -1), left=(-1, 0), right=(1, 0), on=(0, 0))
 
 # Okabe and Ito's colours and some of Tol's, which colour-blind readers can tell apart.
 METHODS = {
@@ -12,16 +19,16 @@ METHODS = {
     "sgd": ("SGD", "#1B7FC4", "o"),
     "steepest_descent": ("Steepest descent", "#1B7FC4", "o"),
     "momentum": ("Momentum", "#E69F00", "s"),
-    "nesterov": ("Nesterov", "#D55E00", "D"),
+    "nesterov": ("Nesterov", "#882255", "D"),
     "adagrad": ("AdaGrad", "#56B4E9", "v"),
     "rmsprop": ("RMSProp", "#CC79A7", "^"),
     "adam": ("Adam", "#009E73", "P"),
     "adamw": ("AdamW", "#999933", "X"),
-    "muon": ("Muon", "#AA4499", "<"),
-    "newton": ("Newton", "#EE3377", ">"),
-    "damped_newton": ("Damped Newton", "#997700", "<"),
+    "muon": ("Muon", "#AA4499", "p"),
+    "newton": ("Newton", "#EE3377", "D"),
+    "damped_newton": ("Damped Newton", "#997700", "p"),
     "bfgs": ("BFGS", "#44AA99", "s"),
-    "lbfgs": ("L-BFGS", "#9970E0", "D"),
+    "lbfgs": ("L-BFGS", "#9970E0", "X"),
 }
 OTHERS = [
     ("#7A5FD0", "o"),
@@ -41,5 +48,7 @@ def title_of(name: str) -> str:
 def look_of(label: str, earlier: list[str]) -> tuple[str, str]:
     """Colour and marker: the method's own for "Adam" or "Adam, tuned", else the next one free."""
     own = _BY_TITLE.get(re.split(r"[,:]| \(", label)[0])
-    free = [look for look in ([own] if own else []) + OTHERS if look[0] not in earlier]
-    return free[0] if free else OTHERS[len(earlier) % len(OTHERS)]
+    for color, marker in [own, *OTHERS] if own else OTHERS:
+        if color not in earlier:
+            return color, marker
+    return OTHERS[len(earlier) % len(OTHERS)]

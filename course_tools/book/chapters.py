@@ -51,6 +51,8 @@ def lecture(name: str, notebook: dict[str, Any]) -> Files:
             folded(text.splitlines()[0].lstrip("# "), fenced(text)) if hidden else fenced(text)
         )
         for k, output in enumerate(cell["outputs"]):
+            if output.get("metadata", {}).get("lab_note"):  # on how to wake a lab in Jupyter
+                continue
             stem = f"{name[:2]}-{cell['id']}-{k}"
             data = {kind: "".join(value) for kind, value in output.get("data", {}).items()}
             if "image/png" not in data:

@@ -47,7 +47,7 @@ def stops(lab: Lab) -> dict[str, list[Any]]:
 def record(lab: Lab) -> str:
     """As JSON: the controls that work, and a scene for each combination of their positions."""
     values, controls = stops(lab), []
-    for described in lab.form["controls"]:
+    for described in lab.form()["controls"]:
         if (name := described["name"]) in values:
             own = lab.controls[name]
             kept = [] if own.kind == "point" else [own.position(value) for value in values[name]]
@@ -58,18 +58,21 @@ def record(lab: Lab) -> str:
     first = 0
     for chosen in product(*(enumerate(options) for options in values.values())):
         setting = dict(zip(values, (value for _, value in chosen), strict=True))
-        lab.set(**setting)
+        moves = {name: lab.controls[name].position(value) for name, value in setting.items()}
+        lab.answer(dict(positions=moves, windows=dict.fromkeys(range(len(lab.panels)))))
         first = len(scenes) if all(np.all(setting[n] == opening[n]) for n in values) else first
         positions = {
             name: value.tolist() if isinstance(value, np.ndarray) else index
             for name, (index, value) in zip(values, chosen, strict=True)
         }
-        panels = [
-            p | dict(handle=p["handle"] * (p["handle"] in values)) for p in lab.scene["panels"]
-        ]
-        backdrop = backdrops.setdefault(_as_json(lab.backdrop), len(backdrops))
-        scenes.append(lab.scene | dict(panels=panels, positions=positions, backdrop=backdrop))
-    form = lab.form | dict(controls=controls)
+        packed = lab.packed()
+        for panel in packed["scene"]["panels"]:
+            panel["movable"] = False  # another window would need other contours
+            if panel["handle"] not in values:
+                panel["handle"] = ""
+        backdrop = backdrops.setdefault(_as_json(packed["backdrop"]), len(backdrops))
+        scenes.append(packed["scene"] | dict(positions=positions, backdrop=backdrop))
+    form = lab.form() | dict(controls=controls)
     return _as_json(dict(form=form, first=first, scenes=scenes, backdrops=list(backdrops)))
 
 

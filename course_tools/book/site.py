@@ -8,8 +8,8 @@ import tempfile
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
-from course_lib.display.live.lab import HERE as FRONT_END
-from course_lib.display.live.lab import front_end
+from course_lib.display.live.front_end import HERE as FRONT_END
+from course_lib.display.live.front_end import front_end
 from course_lib.errors import CourseError
 from course_tools.authoring.sources import read, solution_paths
 from course_tools.book.chapters import Files, exercises, lecture

@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from random import Random
 from statistics import median
 
 from course_lib.locations import ROOT
@@ -37,11 +38,12 @@ def draw(lr):
         losses.semilogy(result.losses)
     plt.show()
 """
-PRESSES = {  # a lab prepares the next notch in the same direction, which turning back defeats
+PAUSES = Random(0)
+PRESSES = {
     "along the slider": (["ArrowRight"] * 10 + ["ArrowLeft"] * 10) * 2,
     "turning back each time": ["ArrowRight", "ArrowLeft"] * 20,
 }
-# The time from the next key press until the element holds a new picture, decoded and drawn.
+# The time from the next key press until the animation frame that follows the new picture.
 STOPWATCH = """(box) => {
   const picture = () => box.dataset.move ?? box.querySelector("img")?.src;
   const before = picture();
@@ -52,6 +54,7 @@ STOPWATCH = """(box) => {
       if (!picture() || picture() === before) return;
       observer.disconnect();
       await box.querySelector("img")?.decode();
+      await new Promise(requestAnimationFrame);
       resolve((performance.now() - pressed) / 1000);
     });
     observer.observe(box, { attributes: true, childList: true, subtree: true });
@@ -63,7 +66,7 @@ def lap(page, box, control, key):
     box.evaluate(STOPWATCH)
     control.press(key)
     seconds = page.evaluate("window.lap")
-    page.wait_for_timeout(120)
+    page.wait_for_timeout(PAUSES.uniform(110, 160))  # or presses would keep time with the frames
     return seconds
 
 
@@ -72,7 +75,7 @@ def race(page, address, top):
     write_notebook(top / "course/theirs.ipynb", SETUP, THEIRS)
     times = {way: [] for way in PRESSES}
     for name, box, slider in [
-        ("ours", ".course-lab", "input"),
+        ("ours", ".course-lab", ".controls input"),
         ("theirs", ".widget-interact", ".noUi-handle"),
     ]:
         open_notebook(page, address, f"{name}.ipynb")
@@ -94,7 +97,7 @@ def course_labs(page, address):
         page.wait_for_timeout(1000)
         for k, lab in enumerate(page.locator(".course-lab").all(), 1):
             for control in lab.locator(
-                ".controls :is(input, select):visible, canvas[tabindex]"
+                ".controls :is(input, select):visible, canvas[aria-label*=ring]"
             ).all():
                 at_end = control.evaluate("c => c.max && c.value === c.max")
                 keys = ["ArrowLeft", "ArrowRight"] if at_end else ["ArrowRight", "ArrowLeft"]

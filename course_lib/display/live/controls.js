@@ -1,6 +1,6 @@
 // The inputs around the pictures: sliders and menus, the player, and the legend.
 
-const GLYPHS = { o: "●", s: "■", D: "◆", v: "▼", "^": "▲", "<": "◀", ">": "▶", P: "✚", X: "✖" };
+import { drawSign } from "./marks.js";
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -14,16 +14,25 @@ export function makeField({ name, label, kind, options }, move) {
     ? element("input", { type: "range", max: options.length - 1 })
     : element("select", {}, ...options.map((text, value) => element("option", { value }, text)));
   const reading = element("output", { hidden: !slider, ariaHidden: "true" });
-  const show = (position) => {
-    input.value = position;
-    reading.value = input.ariaValueText = options[position];
+  const show = (position, text = options[position]) => {
+    if (input.value !== String(position)) input.value = position;
+    if (reading.value !== text) reading.value = input.ariaValueText = text;
   };
   input.ariaLabel = label;
   input.oninput = () => {
     show(input.value);
     move(name, Number(input.value));
   };
-  return { name, show, row: element("label", {}, element("span", {}, label), input, reading) };
+  const row = element("label", {}, element("span", {}, label), input, reading);
+  return { name, show, row };
+}
+
+// Fields in columns, whose tracks are long enough for the mouse to stop at every notch.
+export function makeGroup(controls, rows) {
+  const notches = Math.max(0, ...controls.map((control) => control.options.length));
+  const group = element("div", { className: "controls" }, ...rows);
+  group.style.setProperty("--track", `${Math.max(100, 18 + 1.05 * notches)}px`);
+  return group;
 }
 
 // Play, pause, step and scrub. `now` is Infinity while it rests at the end.
@@ -57,7 +66,7 @@ export function makePlayer(draw) {
   };
   const play = element(
     "button",
-    { onclick: () => (player.request ? player.pause() : start()) },
+    { className: "play", onclick: () => (player.request ? player.pause() : start()) },
     "Play",
   );
   const stepper = (text, by) => element("button", { onclick: () => jumpTo(shown() + by) }, text);
@@ -84,19 +93,20 @@ export function makePlayer(draw) {
 export function makeLegend(hidden, draw) {
   const row = element("div", { className: "legend" });
   let before = "";
-  const show = (panels) => {
+  const show = (panels, theme) => {
     const marks = panels.flatMap((panel) => panel.marks).filter((mark) => mark.label);
     const firsts = marks.filter((mark, i) => marks.findIndex((m) => m.label === mark.label) === i);
-    const key = JSON.stringify(firsts.map(({ label, text, color }) => [label, text, color]));
+    const looks = firsts.map((mark) => ({ ...mark, offset: 0, shape: 0, spacing: 0 }));
+    const key = JSON.stringify([looks, theme]);
     if (key === before) return;
     before = key;
-    const buttons = firsts.map(({ label, text, color, marker, kind }) => {
-      const glyph = { arrow: "→", ellipse: "◯", fill: "■" }[kind] ?? GLYPHS[marker] ?? "╌";
-      const sample = element(
-        "span",
-        { ariaHidden: "true", style: color === "ink" ? "" : `color: ${color}` },
-        `${glyph}\uFE0E `,
-      );
+    const buttons = firsts.map((mark) => {
+      const { label, text } = mark;
+      const pen = element("canvas", { width: 78, height: 48 }).getContext("2d");
+      pen.scale(3, 3);
+      drawSign(pen, mark, theme);
+      const sample = element("span", { className: "sign", ariaHidden: "true" });
+      sample.style.backgroundImage = `url(${pen.canvas.toDataURL()})`;
       const button = element(
         "button",
         { ariaPressed: !hidden.has(label) },

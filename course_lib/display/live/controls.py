@@ -16,10 +16,7 @@ class Control:
     folded: bool = False  # shown under "More settings"
     leads: list[str] = field(default_factory=list)  # the controls that move along with this one
     by_ratio: bool = False  # whether they keep their ratios, or take the same value
-
-    def describe(self) -> dict[str, Any]:
-        shown = [f"{o:.4g}" if isinstance(o, float) else str(o) for o in self.options]
-        return dict(label=self.label, kind=self.kind, folded=self.folded, options=shown)
+    reframes: bool = False  # whether a change may bring another map, which needs its own window
 
     def position(self, value: Any) -> Any:
         """What the front end holds for a value: a point itself, or the nearest option's index."""
@@ -27,17 +24,34 @@ class Control:
             return [float(x) for x in value]
         if self.kind == "choice":
             return self.options.index(value)
-        return min(range(len(self.options)), key=lambda i: abs(self.options[i] - value))
+        return int(np.abs(np.subtract(self.options, value)).argmin())
 
     def value_at(self, position: Any) -> Any:
         return np.array(position, float) if self.kind == "point" else self.options[position]
 
+    def checked(self, value: Any) -> Any:
+        if self.kind == "point":
+            if np.shape(value) != (2,):
+                raise ValueError(f"{self.label} is a point, such as [1, 2], not {value!r}.")
+            return np.array(value, float)
+        if self.kind == "choice" and value not in self.options:
+            raise ValueError(f"{self.label} is one of {self.options}, not {value!r}.")
+        if self.kind == "slider" and not isinstance(value, int | float | np.number):
+            raise ValueError(f"{self.label} is a number, such as {self.value}, not {value!r}.")
+        return value
 
-def among(label: str, value: float, options: Any, **more: Any) -> Control:
+
+def reading(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def among(label: str, value: float, options: Any, by_ratio: bool = False) -> Control:
     """A slider over the options, rounded for reading, and the exact starting value."""
-    kind = int if isinstance(value, int) else float
-    rounded = {round(o) if kind is int else float(f"{round(o, 20):.3g}") for o in options}
-    return Control(label, value, sorted({*rounded, value}), **more)
+    if isinstance(value, int):
+        rounded: set[float] = {round(option) for option in options}
+    else:
+        rounded = {float(f"{round(option, 20):.3g}") for option in options}
+    return Control(label, value, sorted({*rounded, value}), by_ratio=by_ratio)
 
 
 def Slider(label: str, value: float, low: float, high: float, steps: int = 40) -> Control:
@@ -52,9 +66,41 @@ def LogSlider(label: str, value: float, low: float, high: float, steps: int = 60
 
 def Choice(label: str, options: Sequence[Any]) -> Control:
     """A menu, which starts at its first option."""
-    return Control(label, options[0], list(options), "choice")
+    return Control(label, options[0], list(options), "choice", reframes=True)
 
 
 def Point(label: str, value: Any) -> Control:
     """A point that is dragged on the panel whose `handle` names this control."""
     return Control(label, np.array(value, float), kind="point")
+
+
+def changed(
+    controls: dict[str, Control], values: dict[str, Any], changes: dict[str, Any]
+) -> dict[str, Any]:
+    """The values after some changes. A leading slider stands where its first follower does."""
+    values = dict(values)
+    for name, value in changes.items():
+        if name not in controls:
+            raise TypeError(f"This lab has no control {name!r}. It has {list(controls)}.")
+        control, before = controls[name], values[name]
+        values[name] = control.checked(value)
+        for led in control.leads:
+            if control.by_ratio and before and values[led] != before:
+                follower = controls[led]
+                values[led] = follower.value_at(follower.position(values[led] * value / before))
+            else:
+                values[led] = value
+        for other, lead in controls.items():
+            if lead.leads:
+                values[other] = values[lead.leads[0]]
+    return values
+
+
+def readings(controls: dict[str, Control], values: dict[str, Any]) -> dict[str, str]:
+    """What stands beside each slider: the value in use, or "mixed" where it leads several."""
+    shown = {}
+    for name, control in controls.items():
+        if control.kind == "slider":
+            mixed = any(values[led] != values[name] for led in control.leads)
+            shown[name] = "mixed" if mixed else reading(values[name])
+    return shown

@@ -1,141 +1,135 @@
-"""A lab: controls, a function from their values to panels, and the canvas that shows them."""
+"""A lab: controls, and a function from their values to panels. It needs no browser."""
 
-import re
-import time
+import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from anywidget import AnyWidget
-from traitlets import Dict
 
-from course_lib.display.live.controls import Control
-from course_lib.display.panel import Panel, figure
+from course_lib.display.live.controls import Control, changed, readings
+from course_lib.display.live.packing import Json, pack_backdrops, pack_control, pack_panels
+from course_lib.display.live.windows import Windows
+from course_lib.display.panel import Figure, Panel, figure
 from course_lib.errors import explain
 
-Scene = Callable[..., Panel | str | Sequence[Panel | str]]
-HERE = Path(__file__).parent
-LOOK = ("kind", "label", "color", "marker", "width", "alpha", "dash", "timed", "text")
+Draw = Callable[..., Panel | str | Sequence[Panel | str]]
 
 
-def front_end() -> str:
-    """The JavaScript as one module, since a widget is sent as text and cannot import files."""
-    parts = ("controls", "marks", "plot", "lab")
-    joined = "\n".join((HERE / f"{part}.js").read_text(encoding="utf-8") for part in parts)
-    return re.sub(r"^import .*\n|^export (?!default)", "", joined, flags=re.M)
+@dataclass
+class Scene:
+    """What a lab shows for some values of its controls."""
+
+    values: dict[str, Any]
+    panels: list[Panel]
+    message: str
 
 
-class Lab(AnyWidget):
-    """Change it from Python with `set(lr=0.1)`, and read `values`, `panels` and `message`."""
+class Lab:
+    """`at(lr=0.1)` computes a scene on the side, and `set(lr=0.1)` changes the one on show."""
 
-    _esm = front_end()
-    _css = (HERE / "lab.css").read_text(encoding="utf-8")
-    form: Any = Dict().tag(sync=True)
-    backdrop: Any = Dict().tag(sync=True)
-    scene: Any = Dict().tag(sync=True)
-
-    def __init__(self, draw: Scene, controls: dict[str, Control], alt: str):
+    def __init__(self, draw: Draw, controls: dict[str, Control], alt: str):
+        for name, control in controls.items():
+            if not isinstance(control, Control):
+                raise TypeError(f'{name} must be a control, such as Slider("{name}", 1.0, 0, 5).')
         self.draw, self.controls, self.alt = draw, controls, alt
-        self.values = {name: control.value for name, control in controls.items()}
-        self.panels: list[Panel] = []
-        self.moves = 0
-        self._foreseen: tuple[dict[str, Any], Any] = ({}, None)  # a likely next move, and its scene
-        described = [dict(name=name) | control.describe() for name, control in controls.items()]
-        layers = self._layers(self._drawn(self.values, forgiving=False))
-        super().__init__(form=dict(controls=described, alt=alt), **layers)
-        self.on_msg(self._moved)
+        self.moves = 1  # the number of scenes shown so far
+        self._windows = Windows()
+        self._widget: Any = None
+        self._shown = self._scene(self._opening(), self._windows)
 
-    def set(self, **changes: Any) -> None:
-        self._show(values := self._after(changes), self._drawn(values))
+    @property
+    def values(self) -> dict[str, Any]:
+        return self._shown.values
 
-    def _moved(self, _: Any, positions: dict[str, Any], buffers: Any) -> None:
-        before = self.scene["positions"]
-        values = self._after({n: self.controls[n].value_at(at) for n, at in positions.items()})
-        guess, drawn = self._foreseen
-        self._show(values, drawn if guess == positions else self._drawn(values))
+    @property
+    def panels(self) -> list[Panel]:
+        return self._shown.panels
 
-        # A slider that has moved by one notch will probably move by another: get that ready.
-        (name, at), *others = positions.items()
-        control = self.controls[name]
-        notch = control.kind == "slider" and not others and abs(at - before[name]) == 1
-        if notch and 0 <= (ahead := 2 * at - before[name]) < len(control.options):
-            time.sleep(0.004)  # lets the kernel's other thread send this scene first
-            drawn = self._drawn(self._after({name: control.value_at(ahead)}))
-            self._foreseen = {name: ahead}, drawn
+    @property
+    def message(self) -> str:
+        return self._shown.message
 
-    def _after(self, changes: dict[str, Any]) -> dict[str, Any]:
-        values = dict(self.values)
-        for name, value in changes.items():
-            control = self.controls[name]
-            for led in control.leads:
-                ratio = values[led] / values[name] if control.by_ratio else 1
-                values[led] = value * ratio if ratio != 1 else value
-            values[name] = value
-        return values
+    def at(self, /, **changes: Any) -> Scene:
+        """The scene for the opening values with these changes, whatever a reader has moved."""
+        return self._scene(changed(self.controls, self._opening(), changes), Windows())
 
-    def _drawn(self, values: dict[str, Any], forgiving: bool = True) -> Sequence[Panel | str]:
+    def set(self, /, **changes: Any) -> None:
+        self._show(changed(self.controls, self.values, changes))
+
+    def answer(self, request: Json) -> None:
+        """Follow the front end: its `positions` of controls, `windows`, and rings `carried`."""
+        for number, view in request.get("windows", {}).items():
+            self._windows.choose(int(number), view)
+        self._windows.frozen = any(request.get("carried", {}).values())
+        positions = request.get("positions", {})
+        self.set(**{name: self.controls[name].value_at(at) for name, at in positions.items()})
+
+    def form(self) -> Json:
+        controls = [pack_control(name, control) for name, control in self.controls.items()]
+        return dict(controls=controls, alt=self.alt)
+
+    def packed(self) -> Json:
+        """The `backdrop` and the `scene` on show, for the front end."""
+        about = dict(
+            positions={name: self.controls[name].position(v) for name, v in self.values.items()},
+            readings=readings(self.controls, self.values),
+            message=self.message,
+            move=self.moves,
+        )
+        return dict(backdrop=pack_backdrops(self.panels), scene=pack_panels(self.panels) | about)
+
+    def _opening(self) -> dict[str, Any]:
+        return {name: control.value for name, control in self.controls.items()}
+
+    def _scene(self, values: dict[str, Any], windows: Windows) -> Scene:
+        arguments = {name: self.controls[name].checked(value) for name, value in values.items()}
+        with np.errstate(all="ignore"):
+            drawn = self.draw(**arguments)
+        parts = list(drawn) if isinstance(drawn, tuple | list) else [drawn]
+        if not all(isinstance(part, Panel | str) for part in parts):
+            raise TypeError("A lab's function must return panels and strings: return panel, text")
+        panels = [part for part in parts if isinstance(part, Panel)]
+        panels = [windows.applied(number, panel) for number, panel in enumerate(panels)]
+        return Scene(values, panels, "\n".join(part for part in parts if isinstance(part, str)))
+
+    def _show(self, values: dict[str, Any]) -> None:
+        if any(c.reframes and values[n] != self.values[n] for n, c in self.controls.items()):
+            self._windows = Windows()
         try:
-            with np.errstate(all="ignore"):
-                drawn = self.draw(**values)
+            self._shown = self._scene(values, self._windows)
         except (Exception, KeyboardInterrupt, SystemExit) as error:
-            if not forgiving:
-                raise
-            drawn = explain(error)
-        return [drawn] if isinstance(drawn, Panel | str) else drawn
-
-    def _show(self, values: dict[str, Any], drawn: Sequence[Panel | str]) -> None:
-        self.values, self._foreseen = values, ({}, None)
-        for name, layer in self._layers(drawn).items():
-            setattr(self, name, layer)  # an unchanged backdrop is not sent again
-
-    def _layers(self, drawn: Sequence[Panel | str]) -> dict[str, Any]:
-        self.panels = [part for part in drawn if isinstance(part, Panel)] or self.panels
-        self.message = "\n".join(part for part in drawn if isinstance(part, str))
+            # The old marks would pass for the result of the new values.
+            empty = [p.copy(xlim=p.limits("x"), ylim=p.limits("y")) for p in self.panels]
+            for panel in empty:
+                panel.marks.clear()
+            self._shown = Scene(values, empty, explain(error))
         self.moves += 1
-        positions = {name: self.controls[name].position(v) for name, v in self.values.items()}
-        about = dict(message=self.message, positions=positions, move=self.moves)
-        return dict(backdrop=pack(self.panels, True), scene=pack(self.panels, False) | about)
+        if self._widget is not None:
+            self._widget.show(**self.packed())
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        """The widget, and a picture for wherever no kernel runs."""
-        live: Any = super()._repr_mimebundle_(**options)
+    def picture(self) -> Figure:
         panels = [
             panel.copy().add("ring", [self.values[panel.handle]]) if panel.handle else panel
             for panel in self.panels
         ]
-        data, metadata = figure(*panels, alt=self.alt)._repr_mimebundle_()
-        return live[0] | data, metadata
+        return figure(*panels or [Panel(title=self.message, axes=False)], alt=self.alt)
+
+    def __repr__(self) -> str:
+        return f"<A lab, for Jupyter to show. {self.alt}>"
+
+    def _ipython_display_(self) -> None:
+        shell = sys.modules["IPython"].get_ipython()
+        if not hasattr(shell, "kernel"):
+            print(self)
+            return
+        from course_lib.display.live.widget import LabWidget  # anywidget is slow to load
+
+        if self._widget is None:
+            self._widget = LabWidget(self.answer, self.form(), **self.packed())
+        self._widget.publish(shell, *self.picture()._repr_mimebundle_())
 
 
-def lab(draw: Scene, alt: str = "A live lab", **controls: Control) -> Lab:
+def lab(draw: Draw, alt: str = "A live lab", **controls: Control) -> Lab:
     """Show draw(**values) under controls. It returns panels, and strings to print beneath them."""
     return Lab(draw, controls, alt)
-
-
-def pack(panels: list[Panel], backdrop: bool) -> dict[str, Any]:
-    """One layer of the panels: a description, and all its numbers in one buffer of bytes."""
-    buffer, described = bytearray(), []
-    for panel in panels:
-        limits = {axis: panel.limits(axis) for axis in "xy"}
-        marks = []
-        for mark in (mark for mark in panel.marks if mark.backdrop == backdrop):
-            where = dict(offset=len(buffer), shape=mark.data.shape)
-            marks.append({name: getattr(mark, name) for name in LOOK} | where)
-            data = mark.data if mark.kind == "image" else mark.data.clip(-1e30, 1e30).astype("<f4")
-            buffer += data.tobytes()
-        layer: dict[str, Any] = dict(marks=marks)
-        if marks or not backdrop:
-            layer |= limits | dict(log=panel.log)
-        if not backdrop:
-            names = ("xlabel", "ylabel", "title", "equal", "handle", "now", "steps")
-            layer |= {name: getattr(panel, name) for name in names}
-            layer["colorbar"] = panel.colorbar and _color_bar(*panel.colorbar)
-        described.append(layer)
-    return dict(panels=described, buffer=bytes(buffer))
-
-
-def _color_bar(scale: Any, label: str) -> dict[str, Any]:
-    shades = scale.cmap(np.linspace(0, 1, 9), bytes=True)[:, :3]
-    ends = [float(f"{end:.2g}") for end in scale.get_clim()]
-    return dict(label=label, ends=ends, colors=[f"#{shade.tobytes().hex()}" for shade in shades])

@@ -25,8 +25,8 @@ window.replayLab = (id, { form, first, scenes, backdrops }) => {
   const model = {
     get: (name) => state[name],
     on: (_, listener) => (changed = listener),
-    send: (moves) => {
-      const wanted = { ...state.scene.positions, ...moves };
+    send: ({ positions }) => {
+      const wanted = { ...state.scene.positions, ...positions };
       choose(scenes.reduce((a, b) => (distance(b, wanted) < distance(a, wanted) ? b : a)));
       queueMicrotask(changed);
     },
