@@ -57,6 +57,7 @@ def course_lab(top):
         JUPYTERLAB_SETTINGS_DIR="settings",
         JUPYTERLAB_WORKSPACES_DIR="spaces",
         JUPYTER_RUNTIME_DIR="run",
+        JUPYTER_DATA_DIR="data",  # which remembers the notebooks that are trusted
     )
     options = ["--no-browser", "--allow-root", "--ip", "127.0.0.1", "--port", str(port)]
     options += ["--IdentityProvider.token=test", "--LabApp.expose_app_in_browser=True"]
@@ -89,6 +90,10 @@ def open_notebook(page, address, path):
 
 def run_all(page):
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+
+
+def save(page):
+    page.evaluate("jupyterapp.shell.currentWidget.context.save()")
 
 
 def write_notebook(path, *sources):

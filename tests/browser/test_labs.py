@@ -15,6 +15,13 @@ def fussy(f, w, *, lr=0.01):
 
 explore([fussy, gd], Quadratic(), [-4, 1], steps=40, lr=0.01)
 """
+FINE = """
+from course_lib.display import Panel, Slider, lab
+lab(
+    lambda k: Panel().line([0, 1], [0, k], "solid", marker="").guide([0, 1], [1, 0], "dashed"),
+    k=Slider("k", 0, 0, 300, steps=300),
+)
+"""
 GD_BLUE = (0x1B, 0x7F, 0xC4)
 
 
@@ -23,6 +30,7 @@ def server(tmp_path_factory):
     top = tmp_path_factory.mktemp("lab")
     with course_lab(top) as address:
         write_notebook(top / "course/race.ipynb", CELL)
+        write_notebook(top / "course/fine.ipynb", FINE)
         yield address
 
 
@@ -80,9 +88,9 @@ def test_the_start_follows_the_mouse_and_the_keys(page):
     canvas = page.locator(".course-lab canvas").first
     answered(page, lambda: canvas.click(position=dict(x=150, y=60)))
     box = canvas.bounding_box()
-    answered(page, page.mouse.down)  # a press is a move too, with an answer of its own
+    page.mouse.down()
     answered(page, lambda: page.mouse.move(box["x"] + 120, box["y"] + 200))
-    page.mouse.up()
+    answered(page, page.mouse.up)
     path = pixels(page, GD_BLUE)
     assert abs(path[:, 0].min() - 120) < 5 and abs(path[:, 1].max() - 200) < 5
     answered(page, lambda: canvas.press("ArrowLeft"))
@@ -115,18 +123,93 @@ def test_a_fast_drag_ends_on_its_last_value_and_errors_stay_text(page):
     expect(lab.locator(".message")).to_be_empty()
 
 
+def brightness(page):
+    """Of the map near the bottom of the valley, and high on its wall."""
+    return page.locator(".course-lab canvas").first.evaluate(
+        """(canvas) => [0.42, 0.11].map((y) => {
+          const { data } = canvas.getContext("2d").getImageData(
+            0.8 * canvas.width, y * canvas.height, 30, 15);
+          return data.filter((_, i) => i % 4 === 1).sort()[225];
+        })"""
+    )
+
+
+def test_a_map_pans_and_zooms_and_comes_back(page):
+    lab, canvas = page.locator(".course-lab"), page.locator(".course-lab canvas").first
+    before, box = pixels(page, GD_BLUE), canvas.bounding_box()
+    page.mouse.move(box["x"] + 250, box["y"] + 200)
+    page.mouse.down()
+    answered(page, lambda: page.mouse.move(box["x"] + 290, box["y"] + 210))
+    page.mouse.up()
+    assert pixels(page, GD_BLUE).mean(0) - before.mean(0) == pytest.approx([40, 10], abs=1.5)
+
+    wheel = """(canvas, ctrlKey) => canvas.dispatchEvent(
+        new WheelEvent("wheel", { deltaY: 50, ctrlKey, cancelable: true }))"""
+    assert canvas.evaluate(wheel, False), "the page may scroll"
+    answered(page, lambda: canvas.evaluate(wheel, True))
+    answered(page, lab.get_by_role("button", name="Zoom out").click)
+    assert np.ptp(pixels(page, GD_BLUE)[:, 1]) < 0.7 * np.ptp(before[:, 1])
+    answered(page, lab.get_by_role("button", name="Fit").click)
+    assert np.array_equal(pixels(page, GD_BLUE), before)
+
+
+def test_jupyters_shortcuts_work_in_a_lab_and_plain_keys_stay_there(page):
+    page.evaluate(
+        "window.ran = []; jupyterapp.commands.commandExecuted.connect((_, c) => ran.push(c.id))"
+    )
+    for target in rate(page), page.locator(".course-lab canvas").first:
+        page.evaluate("ran = []")
+        for key in "ArrowUp", "ArrowDown", "x", "Control+s":
+            target.press(key)
+        page.wait_for_function("ran.includes('docmanager:save')")
+        assert not [name for name in page.evaluate("ran") if name.startswith("notebook:")]
+    page.keyboard.press("Escape")
+    expect(page.locator(".jp-Cell:has(.course-lab)")).to_be_focused()
+    rate(page).press("Shift+Enter")
+    expect(page.locator(".course-lab")).to_have_attribute("data-move", "1")
+
+
 def test_sharp_narrow_and_dark(page):
     canvas = page.locator(".course-lab canvas").first
     assert canvas.evaluate("c => c.width / c.clientWidth") == 2
-    assert len(pixels(page, (255, 255, 255))) < 600
+    low, high = brightness(page)
+    assert low > high + 20
     page.set_viewport_size(dict(width=520, height=900))
     page.emulate_media(color_scheme="dark")
     page.wait_for_function(
         "getComputedStyle(document.querySelector('.course-lab')).color.includes('255')"
     )
     page.wait_for_timeout(1000)
-    assert len(pixels(page, (255, 255, 255))) > 600
+    dark_low, dark_high = brightness(page)
+    assert high > dark_low > dark_high + 15
     assert page.locator(".course-lab").evaluate("lab => lab.scrollWidth <= lab.clientWidth")
+
+
+def test_the_mouse_reaches_every_notch(browser, server):
+    page = watched_page(browser)
+    open_notebook(page, server, "fine.ipynb")
+    run_all(page)
+    slider = page.get_by_role("slider", name="k")
+    box = slider.bounding_box()
+    slider.evaluate("s => s.addEventListener('input', () => (window.seen ??= []).push(+s.value))")
+    page.mouse.move(box["x"] + 40, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 70, box["y"] + box["height"] / 2, steps=30)
+    reached = sorted(set(page.evaluate("seen")))
+    assert len(reached) > 20 and set(np.diff(reached)) == {1}
+
+    # Across the middle of each sign in the legend: is there a gap in the line?
+    gaps = page.locator(".course-lab .sign").evaluate_all(
+        """(signs) => Promise.all(signs.map(async (sign) => {
+          const image = Object.assign(new Image(), { src: sign.style.backgroundImage.slice(5, -2) });
+          await image.decode();
+          const pen = new OffscreenCanvas(78, 48).getContext("2d");
+          pen.drawImage(image, 0, 0);
+          return pen.getImageData(6, 24, 64, 1).data.some((v, i) => i % 4 === 3 && !v);
+        }))"""
+    )
+    assert gaps == [False, True]
+    page.close()
 
 
 def test_the_start_page_opens_and_shows_a_picture_before_it_is_run(browser, server):

@@ -1,0 +1,144 @@
+"""A lab with no kernel behind it is a picture that says how to wake it."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from course_lib.locations import ROOT
+from tests.browser.jupyter import (
+    course_lab,
+    open_notebook,
+    run_all,
+    save,
+    watched_page,
+    write_notebook,
+)
+
+RACE = "from course_lib import *\nexplore([gd, adam], Quadratic(), steps=20)"
+SLOW = """import time
+_ = run(lambda f, w: time.sleep(0.1) or dict(w=w), Quadratic(), [1, 1], 30)"""
+SESSION = "jupyterapp.shell.currentWidget.sessionContext"
+TRUSTED = """[...jupyterapp.shell.currentWidget.model.cells]
+    .every((cell) => cell.type !== "code" || cell.trusted)"""
+
+
+def assert_asleep(page, labs=1):
+    expect(page.locator(".jp-OutputArea p:visible", has_text="To wake it")).to_have_count(labs)
+    expect(page.locator(".course-lab, .jupyter-widgets")).to_have_count(0)
+    expect(page.locator(".jp-OutputArea img:hidden")).to_have_count(0)
+    assert page.locator(".jp-OutputArea img").count() >= labs
+    for text in page.locator(".jp-OutputArea").all_text_contents():
+        assert "Error" not in text and "Loading widget" not in text
+
+
+def assert_awake(page):
+    page.get_by_role("slider", name="lr", exact=True).wait_for()
+    before = page.locator(".course-lab").get_attribute("data-move")
+    page.get_by_role("slider", name="lr", exact=True).press("ArrowRight")
+    expect(page.locator(".course-lab")).not_to_have_attribute("data-move", before)
+    expect(page.locator(".jp-OutputArea :is(img, p):visible")).to_have_count(0)
+
+
+def test_every_lecture_and_solved_set_after_the_server_is_restarted(browser, tmp_path):
+    names = [p.relative_to(ROOT).as_posix() for p in sorted(ROOT.glob("[ns]o*s/*.ipynb"))]
+    assert len(names) >= 17
+    page, labs = watched_page(browser), {}
+    with course_lab(tmp_path) as address:
+        write_notebook(tmp_path / "course/slow.ipynb", RACE, SLOW)
+        for name in [*names, "slow.ipynb"]:
+            open_notebook(page, address, name)
+            run_all(page)
+            expect(page.locator("course-lab-place:not(.awake)")).to_have_count(0)
+            labs[name] = page.locator(".course-lab").count()
+            save(page)
+            page.evaluate(f"{SESSION}.shutdown()")
+            assert "widget-view" not in (tmp_path / "course" / name).read_text(encoding="utf-8")
+    assert all(labs[name] for name in names if name.startswith("notebooks"))
+
+    page = watched_page(browser)
+    with course_lab(tmp_path) as address:
+        for name, count in labs.items():
+            open_notebook(page, address, name)
+            assert page.evaluate(TRUSTED), name
+            assert_asleep(page, count)
+            page.evaluate(f"{SESSION}.shutdown()")
+        assert not [words for words in page.complaints if "model" in words]
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    top = tmp_path_factory.mktemp("visit")
+    with course_lab(top) as address:
+        yield top / "course", address
+
+
+@pytest.fixture
+def page(browser, course, request):
+    folder, address = course
+    page = watched_page(browser)
+    page.notebook = folder / f"{request.node.name}.ipynb"
+    write_notebook(page.notebook, RACE)
+    open_notebook(page, address, page.notebook.name)
+    run_all(page)
+    assert_awake(page)
+    yield page
+    page.close()
+
+
+def test_it_sleeps_when_its_kernel_goes_and_wakes_when_run(page):
+    page.evaluate(f"{SESSION}.restartKernel()")
+    assert_asleep(page)
+    run_all(page)
+    assert_awake(page)
+    page.evaluate(f"{SESSION}.shutdown()")
+    assert_asleep(page)
+
+
+def test_it_says_so_while_python_does_not_answer(page):
+    code = json.dumps(dict(code="import time; time.sleep(2.5)"))
+    page.evaluate(f"void {SESSION}.session.kernel.requestExecute({code})")
+    page.get_by_role("slider", name="lr", exact=True).press("End")
+    expect(page.locator(".course-lab.stale .message")).to_contain_text("out of date")
+    expect(page.locator(".course-lab.stale")).to_have_count(0)
+
+
+def test_it_is_awake_after_a_reload_and_asleep_in_an_untrusted_copy(page, course):
+    save(page)
+    open_notebook(page, course[1], page.notebook.name)
+    assert_awake(page)
+    copy = shutil.copy(page.notebook, page.notebook.with_name("copy.ipynb"))
+    copy.write_bytes(copy.read_bytes().replace(b"steps=20", b"steps=21"))
+    open_notebook(page, course[1], copy.name)
+    assert not page.evaluate(TRUSTED)
+    assert_asleep(page)
+
+
+@pytest.mark.parametrize("extension", ["anywidget", "@jupyter-widgets/jupyterlab-manager"])
+def test_it_is_a_picture_in_a_browser_that_lacks_an_extension(browser, course, extension):
+    folder, address = course
+    page, name = watched_page(browser), f"without-{extension[-7:]}.ipynb"
+    page.route(f"**/lab/extensions/{extension}/**", lambda route: route.abort())
+    write_notebook(folder / name, RACE)
+    open_notebook(page, address, name)
+    run_all(page)
+    assert_asleep(page)
+    page.close()
+
+
+def test_a_front_end_that_needs_the_widget_named_gets_it(browser, course):
+    folder, address = course
+    page = watched_page(browser)
+    # anywidget would ask the real Colab for its widget manager.
+    write_notebook(
+        folder / "colab.ipynb",
+        "import sys, anywidget.widget\nanywidget.widget.in_colab = bool\n"
+        "anywidget._util.in_colab = bool\nsys.modules['google.colab'] = sys",
+        RACE,
+    )
+    open_notebook(page, address, "colab.ipynb")
+    run_all(page)
+    assert_awake(page)
+    expect(page.locator("course-lab-place")).to_have_count(0)
+    page.close()
