@@ -10,7 +10,8 @@ from contourpy import contour_generator
 
 from course_lib.display.marks import Backdrop, Mark, joined
 from course_lib.display.style import LOWLAND, SHADE
-from course_lib.engine.broadcasting import broadcasts, values_at
+from course_lib.engine.broadcasting import values_at
+from course_lib.engine.purity import broadcasts
 from course_lib.gradients import Array
 from course_lib.objectives import View
 

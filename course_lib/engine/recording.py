@@ -132,6 +132,6 @@ def with_progress(items: Sequence[Any], label: str, patience: float = 2.0) -> It
     for done, item in enumerate(remaining, 1):
         yield item
         if perf_counter() > deadline:
-            from tqdm.auto import tqdm  # slow to load, and most runs never need it
+            from course_lib.engine.progress_bar import progress_bar  # tqdm is slow to load
 
-            yield from tqdm(remaining, label, len(items), leave=False, initial=done)
+            yield from progress_bar(remaining, label, len(items), done)

@@ -76,6 +76,8 @@ def _words(output: dict[str, Any], data: dict[str, str]) -> str:
         html = re.sub(r'#[^"]*"(?=>)', lambda anchor: anchor[0].lower(), html)
         return f'````{{raw}} html\n<div class="output">{html}</div>\n````'
     plain = "".join(output.get("text", "")) or data.get("text/plain", "")
+    if not plain.strip():  # as a progress bar leaves
+        return data.get("text/markdown", "")
     return data.get("text/markdown") or fenced(plain, "text")
 
 

@@ -22,6 +22,8 @@ from course_lib import *
 rules, f = [gd, momentum, nesterov, adagrad, rmsprop, adam], Rosenbrock()
 """
 OURS = "explore(rules, f, [-1.2, 1], steps=200, lr=1e-4)"
+# A lab reuses and prepares the runs of the library's own rules only, and these are not quite that.
+UNPREPARED = "from functools import partial\nrules = [partial(rule) for rule in rules]\n" + OURS
 THEIRS = """
 import matplotlib.pyplot as plt
 from ipywidgets import FloatLogSlider, interact
@@ -73,9 +75,11 @@ def lap(page, box, control, key):
 def race(page, address, top):
     write_notebook(top / "course/ours.ipynb", SETUP, OURS)
     write_notebook(top / "course/theirs.ipynb", SETUP, THEIRS)
+    write_notebook(top / "course/unprepared.ipynb", SETUP, UNPREPARED)
     times = {way: [] for way in PRESSES}
     for name, box, slider in [
         ("ours", ".course-lab", ".controls input"),
+        ("unprepared", ".course-lab", ".controls input"),
         ("theirs", ".widget-interact", ".noUi-handle"),
     ]:
         open_notebook(page, address, f"{name}.ipynb")
@@ -85,8 +89,9 @@ def race(page, address, top):
         control = page.locator(box).locator(slider).first
         for way, keys in PRESSES.items():
             times[way].append(median(lap(page, page.locator(box), control, key) for key in keys))
-    for way, (ours, theirs) in times.items():
+    for way, (ours, unprepared, theirs) in times.items():
         yield Row(f"a key press, six rules of 200 steps: {way}", ours, "`interact`", theirs)
+        yield Row("the same with a learner's own rules", unprepared, "`interact`", theirs)
 
 
 def course_labs(page, address):

@@ -18,8 +18,9 @@ explore([fussy, gd], Quadratic(), [-4, 1], steps=40, lr=0.01)
 FINE = """
 from course_lib.display import Panel, Slider, lab
 lab(
-    lambda k: Panel().line([0, 1], [0, k], "solid", marker="").guide([0, 1], [1, 0], "dashed"),
-    k=Slider("k", 0, 0, 300, steps=300),
+    lambda k, **_: Panel().line([0, 1], [0, k], "solid", marker="").guide([0, 1], [1, 0], "dashed"),
+    k=Slider("k", 0, 0, 160, steps=160),
+    **{name: Slider(name, 0, 0, 1) for name in "abc"},
 )
 """
 GD_BLUE = (0x1B, 0x7F, 0xC4)
@@ -189,19 +190,20 @@ def test_the_mouse_reaches_every_notch(browser, server):
     page = watched_page(browser)
     open_notebook(page, server, "fine.ipynb")
     run_all(page)
-    slider = page.get_by_role("slider", name="k")
+    slider = page.get_by_role("slider", name="k", exact=True)
     box = slider.bounding_box()
     slider.evaluate("s => s.addEventListener('input', () => (window.seen ??= []).push(+s.value))")
     page.mouse.move(box["x"] + 40, box["y"] + box["height"] / 2)
     page.mouse.down()
     page.mouse.move(box["x"] + 70, box["y"] + box["height"] / 2, steps=30)
     reached = sorted(set(page.evaluate("seen")))
-    assert len(reached) > 20 and set(np.diff(reached)) == {1}
+    assert len(reached) > 10 and set(np.diff(reached)) == {1}
 
     # Across the middle of each sign in the legend: is there a gap in the line?
     gaps = page.locator(".course-lab .sign").evaluate_all(
         """(signs) => Promise.all(signs.map(async (sign) => {
-          const image = Object.assign(new Image(), { src: sign.style.backgroundImage.slice(5, -2) });
+          const image = new Image();
+          image.src = sign.style.backgroundImage.slice(5, -2);
           await image.decode();
           const pen = new OffscreenCanvas(78, 48).getContext("2d");
           pen.drawImage(image, 0, 0);

@@ -16,7 +16,7 @@ from tests.browser.jupyter import (
     write_notebook,
 )
 
-RACE = "from course_lib import *\nexplore([gd, adam], Quadratic(), steps=20)"
+RACE = "from course_lib import *\nexplore([gd, adam], Quadratic(), steps=20, lr=0.05)"
 SLOW = """import time
 _ = run(lambda f, w: time.sleep(0.1) or dict(w=w), Quadratic(), [1, 1], 30)"""
 SESSION = "jupyterapp.shell.currentWidget.sessionContext"
@@ -27,14 +27,14 @@ TRUSTED = """[...jupyterapp.shell.currentWidget.model.cells]
 def assert_asleep(page, labs=1):
     expect(page.locator(".jp-OutputArea p:visible", has_text="To wake it")).to_have_count(labs)
     expect(page.locator(".course-lab, .jupyter-widgets")).to_have_count(0)
-    expect(page.locator(".jp-OutputArea img:hidden")).to_have_count(0)
-    assert page.locator(".jp-OutputArea img").count() >= labs
+    pictures = page.locator(".jp-OutputArea img")
+    expect(pictures.locator("visible=true")).to_have_count(max(pictures.count(), labs))
     for text in page.locator(".jp-OutputArea").all_text_contents():
         assert "Error" not in text and "Loading widget" not in text
 
 
 def assert_awake(page):
-    page.get_by_role("slider", name="lr", exact=True).wait_for()
+    expect(page.locator(".course-lab")).to_be_visible()
     before = page.locator(".course-lab").get_attribute("data-move")
     page.get_by_role("slider", name="lr", exact=True).press("ArrowRight")
     expect(page.locator(".course-lab")).not_to_have_attribute("data-move", before)
@@ -52,6 +52,7 @@ def test_every_lecture_and_solved_set_after_the_server_is_restarted(browser, tmp
             run_all(page)
             expect(page.locator("course-lab-place:not(.awake)")).to_have_count(0)
             labs[name] = page.locator(".course-lab").count()
+            expect(page.locator(".jp-OutputArea", has_text="%|")).to_have_count(0)
             save(page)
             page.evaluate(f"{SESSION}.shutdown()")
             assert "widget-view" not in (tmp_path / "course" / name).read_text(encoding="utf-8")

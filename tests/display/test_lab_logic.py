@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import course_lib
 from course_lib import Noisy, Objective, Quadratic, Rosenbrock, adam, explore, gd, momentum, run
-from course_lib.display import Panel, Point, Slider, lab
+from course_lib.display import Panel, Point, Slider
+from course_lib.display import lab as make_lab
 from course_lib.locations import ROOT
 from course_tools.book.recorded_labs import labs_of
 
@@ -31,6 +32,7 @@ def notch(race, name, by):
     position = race.packed()["scene"]["positions"][name] + by
     position = min(max(position, 0), len(race.controls[name].options) - 1)
     race.answer(dict(positions={name: position}))
+    race.answer(dict(resting=name))
 
 
 def framed(panel, *labels):
@@ -146,12 +148,12 @@ def test_a_function_that_changes_its_point_changes_only_a_copy():
         at += 1
         return Panel().points(*at, "here")
 
-    shown = lab(draw, at=Point("at", [0, 0]))
+    shown = make_lab(draw, at=Point("at", [0, 0]))
     assert shown.at().panels[0].data("here").tolist() == [[1, 1]]
 
 
 def test_a_failure_leaves_no_old_marks_beside_the_new_values():
-    shown = lab(lambda k: Panel().points(0, 1 / k), k=Slider("k", 1, 0, 4))
+    shown = make_lab(lambda k: Panel().points(0, 1 / k), k=Slider("k", 1, 0, 4))
     shown.set(k=0)
     assert "ZeroDivisionError" in shown.message and not shown.panels[0].marks
 
@@ -268,3 +270,21 @@ def test_paths_and_contours_follow_a_function_that_has_changed(own, by):
     expected = run(gd, f, [-4, 1], 9, lr=race.values["lr"])
     assert np.array_equal(race.panels[0].data("gd"), expected.path)
     assert race.panels[0].backdrop.caption == "contours 1 apart"
+
+
+def test_a_prepared_run_is_not_used_once_its_function_is_patched(monkeypatch):
+    race = explore(gd, Quadratic(), steps=9)
+    notch(race, "lr", 1)
+    monkeypatch.setattr(Quadratic, "grad", lambda self, w: 0 * w)
+    notch(race, "lr", 1)
+    assert np.all(race.panels[0].data("gd") == [-4, 1])
+
+
+def test_the_next_notch_is_ready(monkeypatch):
+    race = explore([gd, adam], Rosenbrock(), steps=9, lr=1e-4)
+    notch(race, "lr", 1)
+    monkeypatch.setattr("course_lib.display.live.race.run", None)
+    notch(race, "lr", 1)
+    assert race.message == ""
+    notch(race, "lr", 5)
+    assert "not callable" in race.message

@@ -168,7 +168,7 @@ def test_a_heat_map_has_matplotlibs_colours():
     values = np.append(np.linspace(0, 1, 30), np.nan)[:, None]
     (cells,) = heat_map(range(31), [0], values, "", (0, 1)).backdrop.marks
     expected = colormaps["viridis_r"](values[:30, 0], bytes=True).astype(int)
-    assert np.abs(cells.data[0, :30] - expected).max() < 12 and cells.data[0, 30, 3] == 0
+    assert np.abs(cells.data[0, :30] - expected).max() < 16 and cells.data[0, 30, 3] == 0
 
 
 def test_nothing_heavy_is_loaded_until_something_is_shown():

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,13 +27,16 @@ class Scene:
 
 
 class Lab:
-    """`at(lr=0.1)` computes a scene on the side, and `set(lr=0.1)` changes the one on show."""
+    """`at(lr=0.1)` computes a scene on the side, and `set(lr=0.1)` changes the one on show.
 
-    def __init__(self, draw: Draw, controls: dict[str, Control], alt: str):
+    `prepare` is called in idle moments with values that may come next, and must change nothing.
+    """
+
+    def __init__(self, draw: Draw, controls: dict[str, Control], alt: str, prepare: Any = None):
         for name, control in controls.items():
             if not isinstance(control, Control):
                 raise TypeError(f'{name} must be a control, such as Slider("{name}", 1.0, 0, 5).')
-        self.draw, self.controls, self.alt = draw, controls, alt
+        self.draw, self.controls, self.alt, self._prepare = draw, controls, alt, prepare
         self.moves = 1  # the number of scenes shown so far
         self._windows = Windows()
         self._widget: Any = None
@@ -59,6 +63,9 @@ class Lab:
 
     def answer(self, request: Json) -> None:
         """Follow the front end: its `positions` of controls, `windows`, and rings `carried`."""
+        if "resting" in request:
+            self._prepare_neighbours(request["resting"])
+            return
         for number, view in request.get("windows", {}).items():
             self._windows.choose(int(number), view)
         self._windows.frozen = any(request.get("carried", {}).values())
@@ -67,7 +74,7 @@ class Lab:
 
     def form(self) -> Json:
         controls = [pack_control(name, control) for name, control in self.controls.items()]
-        return dict(controls=controls, alt=self.alt)
+        return dict(controls=controls, alt=self.alt, prepares=self._prepare is not None)
 
     def packed(self) -> Json:
         """The `backdrop` and the `scene` on show, for the front end."""
@@ -78,6 +85,13 @@ class Lab:
             move=self.moves,
         )
         return dict(backdrop=pack_backdrops(self.panels), scene=pack_panels(self.panels) | about)
+
+    def _prepare_neighbours(self, name: str) -> None:
+        slider = self.controls[name]
+        at = slider.position(self.values[name])
+        for value in slider.options[max(at - 1, 0) : at + 2]:
+            with suppress(Exception):  # it is shown if the reader gets there
+                self._prepare(**changed(self.controls, self.values, {name: value}))
 
     def _opening(self) -> dict[str, Any]:
         return {name: control.value for name, control in self.controls.items()}

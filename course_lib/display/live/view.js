@@ -13,9 +13,16 @@ const UNANSWERED =
 function makeRequests(model, onLate) {
   const empty = () => ({ positions: {}, windows: {}, carried: {} });
   let [sent, waiting, timer] = [null, null, 0];
+  // While a slider rests, Python may get the notches on either side ready.
+  const rest = ({ positions }) => {
+    const name = Object.keys(positions).find((name) => !Array.isArray(positions[name]));
+    if (name && model.get("form").prepares)
+      timer = setTimeout(() => model.send({ resting: name }), 25);
+  };
   const flush = () => {
     if (sent || !waiting) return;
     [sent, waiting] = [waiting, null];
+    clearTimeout(timer);
     timer = setTimeout(onLate, 1000);
     model.send(sent);
   };
@@ -27,6 +34,7 @@ function makeRequests(model, onLate) {
     },
     answered() {
       clearTimeout(timer);
+      if (sent && !waiting) rest(sent);
       sent = null;
       flush();
     },
@@ -40,7 +48,7 @@ function shareKeys(root, event) {
   if (!root.contains(event.target)) return;
   const runs = event.shiftKey && event.key === "Enter";
   const jupyters = runs || event.ctrlKey || event.metaKey || event.altKey || event.key === "Escape";
-  root.toggleAttribute("data-lm-suppress-shortcuts", !jupyters);
+  event.target.toggleAttribute("data-lm-suppress-shortcuts", !jupyters);
   if (event.key === "Escape") {
     event.target.blur();
     root.closest(".jp-Cell")?.focus({ preventScroll: true });

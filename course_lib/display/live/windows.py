@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from course_lib.display.charts import with_window
+from course_lib.display.marks import Backdrop
 from course_lib.display.panel import Panel
 from course_lib.gradients import Array
 from course_lib.objectives import View
@@ -38,7 +39,10 @@ class Windows:
             self.held[number] = view
         if view == panel.view and panel.backdrop.marks:
             return panel
-        return with_window(panel, view)
+        try:
+            return with_window(panel, view)
+        except (ValueError, ArithmeticError):
+            return panel.copy(xlim=view[0], ylim=view[1], backdrop=Backdrop((), "undefined here"))
 
 
 def _holds(view: View, points: Array) -> bool:
