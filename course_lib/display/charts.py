@@ -64,23 +64,30 @@ def _worth_framing(runs: dict[str, Result]) -> Array:
 
 
 def landscape(
-    f: Any, runs: Runs = (), title: str = "", view: View | None = None, detail: int | None = None
+    f: Any,
+    runs: Runs = (),
+    title: str = "",
+    view: View | None = None,
+    detail: int | None = None,
+    spacing: str = "auto",
 ) -> Panel:
     """A contour map of f, darker where it is higher, with the path of each run.
 
-    `detail` is the number of points along each side at which f is evaluated.
+    `detail` is the number of points along each side at which f is evaluated. `spacing` is "even"
+    or "factor" to choose how the contours rise.
     """
-    panel = bare_map(as_objective(f), labelled(runs), view, detail).copy(title=title)
+    panel = bare_map(as_objective(f), labelled(runs), view, detail=detail, spacing=spacing)
+    panel.title = title
     return with_window(panel, panel.view)
 
 
-def bare_map(f: Any, runs: dict[str, Result], view: View | None, detail: int | None) -> Panel:
+def bare_map(f: Any, runs: dict[str, Result], view: View | None, **tracing: Any) -> Panel:
     """A map whose contours are not yet traced."""
     _require_two_weights(f, runs)
     framed = _worth_framing(runs)
     xlim, ylim = view or view_of(f, framed)
     panel = Panel("w₁", "w₂", xlim=xlim, ylim=ylim, equal=True)
-    panel.contours_for = partial(contours, f, detail=detail)
+    panel.contours_for = partial(contours, f, **tracing)
     panel.framed = framed if view is None and runs else None
     for (label, result), width in zip(runs.items(), _nested_widths(runs), strict=True):
         panel.add("line", result.path, label, width=width, timed=True, text=_remark(result))

@@ -40,11 +40,15 @@ def heights(f: Any, view: View, size: int) -> tuple[Array, Array, Array]:
     return x, y, np.asarray(z, float).reshape(x.shape)
 
 
-def contours(f: Any, view: View, detail: int | None = None) -> Backdrop:
+def contours(f: Any, view: View, detail: int | None = None, spacing: str = "auto") -> Backdrop:
     """f is evaluated every time, since it may have changed. Only equal heights share a tracing."""
+    if spacing not in ("auto", "even", "factor"):
+        raise ValueError(f'spacing is "auto", "even" or "factor", not {spacing!r}.')
     size = detail or (141 if broadcasts(f) else 71)
     (left, right), (bottom, top) = view
-    return _traced(heights(f, view, size)[2].tobytes(), size, ((left, right), (bottom, top)))
+    return _traced(
+        heights(f, view, size)[2].tobytes(), size, ((left, right), (bottom, top)), spacing
+    )
 
 
 @dataclass
@@ -78,12 +82,13 @@ def factor_levels(known: Array) -> Levels:
     return Levels(names, f"each contour {factor:g}× as far above {base:.4g}")
 
 
-def levels_for(x: Array, y: Array, z: Array) -> Levels:
-    """Even levels, unless half of the map would lie in the lowest tenth of their range."""
+def levels_for(x: Array, y: Array, z: Array, spacing: str) -> Levels:
+    """By default even, unless half of the map would lie in the lowest tenth of their range."""
     known = z[np.isfinite(z)]
     if not known.size or np.ptp(known) <= max(1e-13 * np.abs(known).max(), 1e-290):
         return Levels({}, "level ground" if known.size else "no contours")
-    if np.median(known) - known.min() >= np.ptp(known) / 10:
+    gentle = np.median(known) - known.min() >= np.ptp(known) / 10
+    if spacing == "even" or (spacing == "auto" and gentle):
         return even_levels(known.min(), known.max())
     levels = factor_levels(known)
     # A valley narrower than the grid breaks into false islands, whose number depends on the grid.
@@ -102,11 +107,11 @@ def _tracer(x: Array, y: Array, z: Array) -> Any:
 
 
 @lru_cache(maxsize=16)
-def _traced(packed_heights: bytes, size: int, view: View) -> Backdrop:
+def _traced(packed_heights: bytes, size: int, view: View, spacing: str) -> Backdrop:
     x, y = np.meshgrid(np.linspace(*view[0], size), np.linspace(*view[1], size))
     z = np.frombuffer(packed_heights).reshape(size, size).clip(-1e300, 1e300)
     z[np.abs(z) == 1e300] = np.nan
-    levels, tracer = levels_for(x, y, z), _tracer(x, y, z)
+    levels, tracer = levels_for(x, y, z, spacing), _tracer(x, y, z)
     lines = {level: joined(tracer.lines(level)) for level in levels.names}
     marks = [Mark("fill", _ground_above(tracer, -np.inf), color=LOWLAND)]
     for level in levels.names:

@@ -41,31 +41,62 @@ def assert_awake(page):
     expect(page.locator(".jp-OutputArea :is(img, p):visible")).to_have_count(0)
 
 
+def keep_only_the_labs(path):
+    """A lecture's labs need only its first code cell. The rest are slow, and nbval runs them."""
+    notebook = json.loads(path.read_bytes())
+    first, *rest = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
+    notebook["cells"] = [first, *(c for c in rest if "lab" in c["metadata"].get("tags", ()))]
+    path.write_text(json.dumps(notebook))
+
+
+def visits(page, address, names):
+    """Open each notebook in turn, in one page, and close it and its kernel afterwards."""
+    open_notebook(page, address, names[0])
+    for name in names:
+        page.evaluate(
+            """async (path) => {
+              const panel = await jupyterapp.commands.execute("docmanager:open", { path });
+              await Promise.all([panel.revealed, panel.sessionContext.ready]);
+            }""",
+            name,
+        )
+        page.wait_for_function(
+            f"(path) => {SESSION}.path === path && {SESSION}.kernelDisplayStatus === 'idle'",
+            arg=name,
+        )
+        yield name
+        page.evaluate(f"{SESSION}.shutdown()")
+        page.evaluate("jupyterapp.shell.currentWidget.dispose()")
+
+
 def test_every_lecture_and_solved_set_after_the_server_is_restarted(browser, tmp_path):
-    names = [p.relative_to(ROOT).as_posix() for p in sorted(ROOT.glob("[ns]o*s/*.ipynb"))]
-    assert len(names) >= 17
+    lectures, sets = (
+        [f"{folder}/{path.name}" for path in sorted(ROOT.glob(f"{folder}/*.ipynb"))]
+        for folder in ("notebooks", "solutions")
+    )
+    names = ["slow.ipynb", *lectures, *sets]
     page, labs = watched_page(browser), {}
     with course_lab(tmp_path) as address:
         write_notebook(tmp_path / "course/slow.ipynb", RACE, SLOW)
-        for name in [*names, "slow.ipynb"]:
-            open_notebook(page, address, name)
+        for name in lectures:
+            keep_only_the_labs(tmp_path / "course" / name)
+        for name in visits(page, address, names):
             run_all(page)
             expect(page.locator("course-lab-place:not(.awake)")).to_have_count(0)
-            labs[name] = page.locator(".course-lab").count()
             expect(page.locator(".jp-OutputArea", has_text="%|")).to_have_count(0)
+            labs[name] = page.locator(".course-lab").count()
             save(page)
-            page.evaluate(f"{SESSION}.shutdown()")
             assert "widget-view" not in (tmp_path / "course" / name).read_text(encoding="utf-8")
-    assert all(labs[name] for name in names if name.startswith("notebooks"))
+        page.close()
+    assert len(labs) >= 18 and all(labs[name] for name in lectures)
 
     page = watched_page(browser)
     with course_lab(tmp_path) as address:
-        for name, count in labs.items():
-            open_notebook(page, address, name)
+        for name in visits(page, address, names):
             assert page.evaluate(TRUSTED), name
-            assert_asleep(page, count)
-            page.evaluate(f"{SESSION}.shutdown()")
+            assert_asleep(page, labs[name])
         assert not [words for words in page.complaints if "model" in words]
+        page.close()
 
 
 @pytest.fixture(scope="module")

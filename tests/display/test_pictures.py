@@ -97,6 +97,7 @@ def test_contours_are_as_far_apart_as_the_caption_says(f, gap):
 def test_a_wide_range_gets_equal_factors(f):
     panel = landscape(f)
     assert panel.backdrop.caption == "each contour 3× the last"
+    assert landscape(f, spacing="even").backdrop.caption.endswith("apart")
     powers = np.log(contour_heights(f, panel)) / np.log(3)
     assert np.allclose(powers, powers.round(), atol=0.1)
 

@@ -71,7 +71,7 @@ def explore(
             else:
                 remarks += _remarks(entrant, results[entrant.label])
         window = view if results else view or view_of(g, [start])
-        paths = bare_map(g, results, window, None).copy(handle=handles[surface], now=now)
+        paths = bare_map(g, results, window).copy(handle=handles[surface], now=now)
         if (state := values["state"]) in results:
             draw_state(paths, seen[state], results[state].path)
         return [paths, loss_curves(results, xlim=(0, steps), now=now), *remarks]
