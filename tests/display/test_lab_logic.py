@@ -10,6 +10,7 @@ import course_lib
 from course_lib import Noisy, Objective, Quadratic, Rosenbrock, adam, explore, gd, momentum, run
 from course_lib.display import Panel, Point, Slider
 from course_lib.display import lab as make_lab
+from course_lib.display.live.lab import Lab
 from course_lib.locations import ROOT
 from course_tools.book.recorded_labs import labs_of
 
@@ -288,3 +289,15 @@ def test_the_next_notch_is_ready(monkeypatch):
     assert race.message == ""
     notch(race, "lr", 5)
     assert "not callable" in race.message
+
+
+def test_the_start_page_runs_on_after_its_labs_are_driven_to_the_end():
+    notebook = json.loads((ROOT / "notebooks/00_start_here.ipynb").read_bytes())
+    namespace, moved = {}, 0
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), namespace)
+            for race in (value for value in namespace.values() if isinstance(value, Lab)):
+                notch(race, next(iter(race.controls)), 1000)
+                moved += 1
+    assert moved
