@@ -10,8 +10,8 @@ from course_lib.locations import ROOT
 from tests.browser.jupyter import chromium, course_lab, open_notebook, run_all, write_notebook
 
 CELL = """from course_lib import *
-rates = {gd: 0.019, momentum: 0.005, adam: 0.25}
-explore([gd, momentum, adam], Quadratic(100), [-4.2, 1.2], steps=80, lr=rates)"""
+rates = {gd: 0.003, momentum: 0.005, adam: 0.2}
+explore([gd, momentum, adam], Beale(), [0.7, 1.4], steps=80, lr=rates, show_state=False)"""
 
 with tempfile.TemporaryDirectory() as top, course_lab(Path(top)) as address, chromium() as browser:
     write_notebook(Path(top, "course/race.ipynb"), CELL)
@@ -29,7 +29,7 @@ with tempfile.TemporaryDirectory() as top, course_lab(Path(top)) as address, chr
         lab.get_by_role("slider", name="Step", exact=True).fill(str(step))
         snap()
     for k in range(16):
-        lab.locator("canvas").first.click(position=dict(x=90 + 12 * k, y=70 - 2 * k))
+        lab.locator("canvas").first.click(position=dict(x=152 - 2 * k, y=62 + 2 * k))
         snap()
 
 palette = frames[-1].quantize(255, Image.Quantize.MEDIANCUT)
