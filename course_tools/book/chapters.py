@@ -52,6 +52,8 @@ def lecture(name: str, notebook: Notebook) -> Files:
             folded(text.splitlines()[0].lstrip("# "), fenced(text)) if hidden else fenced(text)
         )
         for k, output in enumerate(cell["outputs"]):
+            if output.get("metadata", {}).get("lab_note"):  # on how to wake a lab in Jupyter
+                continue
             stem = f"{name[:2]}-{cell['id']}-{k}"
             data = {kind: "".join(value) for kind, value in output.get("data", {}).items()}
             if "image/png" not in data:
@@ -75,6 +77,8 @@ def _words(output: dict[str, Any], data: dict[str, str]) -> str:
         html = re.sub(r'#[^"]*"(?=>)', lambda anchor: anchor[0].lower(), html)
         return f'````{{raw}} html\n<div class="output">{html}</div>\n````'
     plain = "".join(output.get("text", "")) or data.get("text/plain", "")
+    if not plain.strip():  # as a progress bar leaves
+        return data.get("text/markdown", "")
     return data.get("text/markdown") or fenced(plain, "text")
 
 
