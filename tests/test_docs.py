@@ -67,8 +67,13 @@ def test_writing_problems(tmp_path, monkeypatch):
 
     assert course_lib.check("sign_descent", course_lib.gd).mistake == "no-sign"
     assert "np.sign" not in (tmp_path / "exercises/06_adaptive.ipynb").read_text(encoding="utf-8")
-    hand_ins = write(tmp_path / "in", {"kim.ipynb": worked(after=[solution])})
-    assert grade(hand_ins, tmp_path / "out")["kim"]["score"] == str(FULL + 3)
+    wrong = solution.replace("np.sign", "")
+    files = dict(kim=worked(after=[solution]), lee=worked(after=[wrong]), old=worked())
+    grades = grade(
+        write(tmp_path / "in", {f"{s}.ipynb": n for s, n in files.items()}), tmp_path / "out"
+    )
+    assert [row["score"] for row in grades.values()] == [str(FULL + 3), str(FULL), str(FULL)]
+    assert grades["lee"]["notes"] == "" and "added after" in grades["old"]["notes"]
 
 
 def test_links():

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from threading import RLock
@@ -26,7 +27,11 @@ class Autograder:
         self.exam, self.store, self.launcher = exam, store, launcher
         packages = (PACKAGE, PACKAGE.with_name("course_tools"))
         code = [file.read_bytes() for package in packages for file in sorted(package.rglob("*.py"))]
-        about = exam.to_text() + repr((exam.questions, exam.given, launcher.isolation))
+        libraries = [
+            path for path in sys.path if path.endswith("-packages") and os.path.isdir(path)
+        ]
+        installed = [sorted(os.listdir(path)) for path in libraries]
+        about = exam.to_text() + repr((exam.questions, exam.given, launcher.isolation, installed))
         self.digest = sha256(about.encode() + b"".join(code))
 
     def grade_all(self, hand_ins: list[HandIn]) -> list[Result]:

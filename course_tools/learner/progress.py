@@ -62,7 +62,8 @@ def _scored(path: Path, exams: dict[str, Exam], launcher: Launcher) -> Scored:
     def fit(exam: Exam) -> tuple[int, ...]:
         """Two sets may share a name, so the stamp and the file's own name come first."""
         defined = sum(mentions(cells, name) > 0 for name in exam.stubs)
-        return stamped == exam.versions, defined, path.stem == exam.name, -len(exam.stubs)
+        is_stamped = bool(stamped) and stamped == exam.versions
+        return is_stamped, defined, path.stem == exam.name, -len(exam.stubs)
 
     exam = max(exams.values(), key=fit)
     if not (content := content_of(exam, cells)):

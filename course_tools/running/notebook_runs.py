@@ -170,7 +170,8 @@ class NotebookRunner:
             if is_open:
                 session.send(uses=True)
                 reply = session.receive()
-                trial.uses, trial.lacks = list(map(str, reply["uses"])), list(reply["lacks"])
+                trial.lacks += map(str, reply["lacks"])
+                trial.uses = [*map(str, reply["uses"]), *trial.lacks]
                 self._keep(trial)
         session.send(verdict=verdict)
 
@@ -218,6 +219,8 @@ class NotebookRunner:
             raise ValueError(seen.fault)
         if seen.error == "MemoryError":
             raise Stopped(TOO_MUCH_MEMORY)
+        if undefined := re.match(r"name '(\w+)' is not defined", seen.text):
+            trial.lacks.append(undefined[1])
         failure = self._failure(seen.error, seen.text)
         if failure.error and not trial.failure.may_be_ours:
             trial.failure = failure

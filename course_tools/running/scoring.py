@@ -192,7 +192,7 @@ def _cast_the_last_net(
     name: str, got: Score, exam: Exam, cells: list[Cell], shown: bool, released: dict[str, str]
 ) -> None:
     """Flag a loss that the file itself gives cause to doubt."""
-    if released and name not in released:
+    if released and name not in released and not mentions(cells, name):
         text = "This problem was added after the notebook was released."
     elif got.attempted and released.get(name, exam.versions[name]) != exam.versions[name]:
         text = "This problem has changed since the notebook was released."

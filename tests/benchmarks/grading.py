@@ -19,10 +19,11 @@ from tests.classroom.making import rows as read_rows
 
 NAME, CLASS = SET.path.stem, 60
 POINTS = {task.name: task.points for task in SET.tasks if task.problem}
-SLIPS = [
+SLIPS = [  # a third of the class has wrong answers
     {},
     dict(adam=ANSWERS["adam"].replace("v=v, r=r", "v=v_hat, r=r_hat")),
     dict(rmsprop=ANSWERS["rmsprop"].replace("(1 - beta) * ", ""), adamax="def adamax(): 1"),
+    *[{}] * 3,
 ]
 TEST = """from course_lib.checking.judge import examine
 from course_lib.checking.recordings import find

@@ -97,6 +97,14 @@ FLAGGED = {
         "cell 1 (`from nunpy import root`)",
     ),
     "chained": (worked("import nunpy", "root = nunpy.sqrt", adagrad=ROOTED), "the module `nunpy`"),
+    "wrapped": (
+        worked(
+            "from nunpy import root",
+            "from functools import partial",
+            adagrad=f"{ROOTED}\nadagrad = partial(adagrad)",
+        ),
+        "the module `nunpy`",
+    ),
     "inside": (worked(adagrad=opening_with("import nunpy")), "the module `nunpy`"),
     "file": (
         worked("P = eval(open('mine.txt').read())", adagrad=POWER),

@@ -55,11 +55,14 @@ def test_a_module_that_is_installed_later(tmp_path, monkeypatch):
     library = write(tmp_path / "site-packages", {"other.py": ""})
     monkeypatch.syspath_prepend(library)
     needy = worked("from rare import ONE", adam=adam_with("w = ONE * w"))
-    source, out = write(tmp_path / "in", {"kim.ipynb": needy}), tmp_path / "out"
+    quiet = worked(
+        "try: from rare import ONE\nexcept ImportError: ONE = 2", adam=adam_with("w = ONE * w")
+    )
+    source, out = write(tmp_path / "in", {"kim.ipynb": needy, "lee.ipynb": quiet}), tmp_path / "out"
     kim = grade(source, out)["kim"]
     assert kim["score"] == str(FULL - ADAM) and "`rare`" in kim["notes"]
     write(library, {"rare.py": "ONE = 1"})
-    assert [grade(source, out)["kim"][key] for key in ("score", "notes")] == [str(FULL), ""]
+    assert [(r["score"], r["notes"]) for r in grade(source, out).values()] == [(str(FULL), "")] * 2
 
 
 SPOILT = {
