@@ -45,8 +45,10 @@ def _enter(export: Export, student: Student, grades: list[Grade]) -> str:
         return "not entered: not graded"
     if grade.total is None:
         return "not entered: a written answer awaits its mark"
+    if any(mark.flagged for mark in grade.marks.values()):
+        return "not entered: the work has changed since it was marked, so clear its flag"
     if grade.is_withheld:
-        return f"not entered: {next(note.text for note in grade.notes if note.withholds)}"
+        return "not entered: the score is in doubt, and needs a look"
     after = export.sheet.format(grade.total * student.most / (grade.exam.all_points or 1))
     student.row[export.at] = after
     if before not in ("", "-") and number(before) != number(after):

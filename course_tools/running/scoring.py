@@ -133,6 +133,8 @@ def _score(name: str, trial: Trial | None, failures: list[Failure], cells: list[
     causes = _depended_on(name, trial, failures)
     if trial and trial.verdict.attempted:
         got = Score(False, trial.verdict.summary, mistake=trial.verdict.mistake)
+        if trial.failure.error and (causes or trial.failure.may_be_ours):
+            got.feedback = trial.verdict.finding  # the lecture will not help with this
     elif causes:
         got = Score(False, "It was never defined.")
     else:
@@ -170,8 +172,7 @@ def _depended_on(name: str, trial: Trial | None, failures: list[Failure]) -> lis
 
 def _told(failure: Failure, cells: list[Cell], joint: str = "") -> str:
     """As in: 3 (`import torch`) needs the module …"""
-    opening = next(filter(None, map(str.strip, cells[failure.cell].text.splitlines())), "")
-    opening = opening.replace("`", "'")
+    opening, *below = cells[failure.cell].text.strip().replace("`", "'").splitlines() or [""]
     if failure.stopped:
         what = failure.stopped
     elif failure.module:
@@ -180,12 +181,12 @@ def _told(failure: Failure, cells: list[Cell], joint: str = "") -> str:
         what = "has a syntax error" + (f" at the line `{failure.line}`" if failure.line else "")
     else:
         what = f"raised {failure.error or 'an error'}"
-    shown = opening if len(opening) <= 40 else f"{opening[:39]}…"
+    shown = f"{opening[:40]} …" if below or len(opening) > 40 else opening
     return f"{failure.cell + 1} (`{shown}`){', ' if joint else ' '}{joint}{what}"
 
 
 def _lacks(module: str) -> str:
-    return f"needs the module `{module}`, which the grader does not have"
+    return f"needs the module `{module}` that the grader lacks"
 
 
 def _cast_the_last_net(

@@ -112,7 +112,7 @@ FLAGGED = {
     ),
     "crash": (
         worked("import os\nroot = os._exit(1)", adagrad=ROOTED),
-        "cell 1 (`import os`), which ended",
+        "cell 1 (`import os …`), which ended",
     ),
     "hangs": (
         worked("P = {}\nwhile True: P['q'] = 1\nelse: P['p'] = 0.5", adagrad=POWER),
