@@ -10,6 +10,7 @@ def exam_of(source: Source) -> Exam:
     blank = exercise(source)
     listed = contents(source, blank)
     exam = Exam(source.name, [], listed.problems, listed.demonstrations)
+    exam.number = source.course.own_number(source.name)
     for task in source.tasks:
         if task.problem:
             exam.recordings.append(record_with_mistakes(source, task, strict=False))

@@ -24,6 +24,8 @@ def proofread(source: Source) -> None:
     ]
     _refuse_unknown_sections(source)
     for task in source.tasks:
+        if task.name.casefold() == "score":
+            raise CourseError("In overrides.csv, `score` means the whole score. Use another name.")
         if task.problem:
             _refuse_copy(task, others)
             _refuse_misspelt_check(task.name, "\n".join(others))

@@ -94,6 +94,11 @@ class Course:
         found = {path.stem: path for folder in folders for path in folder.glob("[!.]*.ipynb")}
         return dict(sorted(found.items()))
 
+    def own_number(self, name: str) -> str:
+        """A set's number, unless it belongs to a lecture of another name: 06_quiz is not set 06."""
+        lectures = [other for other in self.lectures() if number_of(other) == number_of(name)]
+        return number_of(name) if name in lectures or not lectures else ""
+
     def built_sets(self) -> dict[Path, Contents]:
         """By the folder that has the set's recordings."""
         indexes = sorted(self.checks.glob("*.json"))
@@ -104,9 +109,8 @@ class Course:
         exams = {}
         for folder, contents in self.built_sets().items():
             recordings = [Recording.read(folder / f"{name}.json") for name in contents.problems]
-            exams[contents.name] = Exam(
-                contents.name, recordings, contents.problems, contents.demonstrations
-            )
+            exam = Exam(contents.name, recordings, contents.problems, contents.demonstrations)
+            exam.number, exams[exam.name] = self.own_number(exam.name), exam
         return exams
 
 

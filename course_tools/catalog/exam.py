@@ -26,11 +26,11 @@ class Exam:
     fresh: list[Recording] = field(default_factory=list)  # on cases that students have not seen
     questions: dict[str, Question] = field(default_factory=dict)
     given: list[str] = field(default_factory=list)  # the lines of the blank exercise
+    number: str = ""  # by which it is known, if it has one that is not another set's
 
     @property
     def title(self) -> str:
-        first = self.name.split("_")[0]
-        return f"Set {first}" if first.isdecimal() else self.name
+        return f"Set {self.number}" if self.number else self.name
 
     @cached_property
     def weights(self) -> dict[str, float]:

@@ -9,16 +9,17 @@ from course_tools.catalog.exam import Exam
 from course_tools.grading.records import Result, digest_of
 from course_tools.intake.attempts import TITLE, content_of
 from course_tools.intake.hand_ins import HandIn
-from course_tools.intake.notebooks import Unreadable, cells_of
+from course_tools.intake.notebooks import Unreadable, cells_of, text_in
 from course_tools.intake.uploads import Upload
-from course_tools.intake.written import stray_prose, without_pictures, written_answer
+from course_tools.intake.written import LEAST_LETTERS, stray_prose, without_pictures, written_answer
 
 DOCUMENT = re.compile(
     r"(\.(pdf|docx?|odt|rtf|hwpx?|pages|tex|md|txt|png|jpe?g|gif|webp|heic)|_text\.html)$", re.I
 )
-NOT_A_STUDENTS = re.compile(
-    r"((^|[/_])(README\.md|LICENSE\.txt|requirements\.txt)|_\d{4}(-\d\d){5}\.txt)$|\.egg-info/"
-)
+PAGE = re.compile(r"\.(html?|pptx?|rmd|qmd|tiff?|bmp)$|(^|[/_])README\.md$", re.I)
+RECEIPT = re.compile(r"_\d{4}(-\d\d){5}\.txt$")  # Blackboard's, which holds any text typed there
+PACKAGING = re.compile(r"(^|[/_])(LICENSE|requirements)\.txt$|\.egg-info/")
+OUR_README = b"# Optimization for deep learning"
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Essay:
     beside: list[str] = field(default_factory=list)  # other prose, and pointers to other files
     pictures: list[str] = field(default_factory=list)  # addresses in the grading folder
     sources: list[str] = field(default_factory=list)  # those two without any file's name
-    was_read: bool = True  # whether the file that counts is a notebook
+    further: list[str] = field(default_factory=list)  # sources that a mark of format 1 lacks
 
     def __bool__(self) -> bool:
         return bool(self.text or self.beside or self.pictures)
@@ -42,33 +43,43 @@ class Essay:
 
     @property
     def version(self) -> str:
-        """Stored beside each mark, so the way in which it is computed is a stored format."""
-        sources = digest_of("".join(self.sources))
-        if self.was_read:
-            return f"v{self.digest}-{sources}"
-        return f"v{self.digest}-{digest_of('')}-{sources}"
+        """Stored beside each mark, so it is a stored format, which may only grow at its end."""
+        sources, further = "".join(self.sources + self.pictures), "".join(self.further)
+        return f"v{self.digest}-{digest_of(sources)}-{digest_of(further)}"
+
+    def add(self, where: str, text: str, source: str, is_further: bool = False) -> None:
+        if source and source not in self.sources + self.further:
+            self.beside.append(f"[{where}]\n{text}".strip())
+            (self.further if is_further else self.sources).append(source)
 
 
 def essay_of(hand_in: HandIn, result: Result, exam: Exam, name: str) -> Essay:
-    if name in result.written:
-        essay = Essay(result.written[name], result.typed[name], pictures=result.pictures)
-    else:
-        essay = Essay("", digest_of(""), was_read=False)
-    found = [("Elsewhere in the notebook", result.stray, result.stray)]
-    for file in hand_in.others if essay.was_read else hand_in.owner.files:
+    was_read = name in result.written
+    essay = Essay(result.written.get(name, ""), result.typed.get(name, digest_of("")))
+    essay.pictures = result.pictures
+    essay.add("Elsewhere in the notebook", result.stray, result.stray)
+    for file in hand_in.others if was_read else hand_in.owner.files:
         path, is_attempt = str(file.path), file.answers and file.is_whole
+        if PACKAGING.search(path) or file.is_solutions:
+            continue
         with suppress(Unreadable):
-            if DOCUMENT.search(path) and not is_attempt:
-                if not NOT_A_STUDENTS.search(path):
-                    found.append((f"See also {path}", "", sha256(file.upload.read()).hexdigest()))
+            if PAGE.search(path) and not path.endswith("_text.html") or RECEIPT.search(path):
+                if _may_hold_an_answer(path, data := file.upload.read()):
+                    essay.add(f"See also {path}", "", sha256(data).hexdigest(), is_further=True)
+            elif DOCUMENT.search(path) and not is_attempt:
+                source = sha256(file.upload.read()).hexdigest()
+                essay.add(f"See also {path}", "", source, not was_read)
             elif not essay.text:
-                found.append((f"From {path}", text := _prose(file.upload, exam, name), text))
-    for where, text, source in found:
-        if source and source not in essay.sources:
-            essay.beside.append(f"[{where}]\n{text}".strip())
-            essay.sources.append(source)
-    essay.sources += essay.pictures
+                text = _prose(file.upload, exam, name)
+                essay.add(f"From {path}", text, text, not was_read)
     return essay
+
+
+def _may_hold_an_answer(path: str, data: bytes) -> bool:
+    if RECEIPT.search(path):  # whose own lines are short
+        lines = text_in(data).splitlines()
+        return any(len(line.encode()) > LEAST_LETTERS and line.count(" ") > 15 for line in lines)
+    return bool(data.strip()) and not data.startswith(OUR_README)
 
 
 def _prose(upload: Upload, exam: Exam, name: str) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from course_lib.errors import CourseError
-from course_tools.catalog.course import number_of
 from course_tools.catalog.exam import Exam
 from course_tools.grading.sheets import Row, Sheet, number, read_sheets, title
 from course_tools.intake.layouts import Layout
@@ -80,7 +79,7 @@ def _canvas(full: Sheet, exam: Exam, column: str | None) -> Export:
         possible[name_at[0]] = "Points Possible"
     _learn_decimal_mark(sheet, possible)
     possible[at] = possible[at].strip() or sheet.format(exam.all_points)
-    most = _maximum(possible[at]) or exam.all_points
+    most = _maximum(possible[at])
     sheet.rows.append([possible[k] for k in kept])
 
     naming = [k for k in kept[:-1] if IDENTIFYING.search(full.header[k]) and k != full.column("id")]
@@ -101,15 +100,16 @@ def _canvas(full: Sheet, exam: Exam, column: str | None) -> Export:
 
 
 def _canvas_column(sheet: Sheet, exam: Exam, column: str | None) -> tuple[int, bool]:
-    ours = rf"(?<![^\W_]){re.escape(exam.name).replace('_', '.')}(?![^\W_])"
-    if digits := number_of(exam.name):
-        ours += rf"|\b(set|hw|homework|assignment|exercises?)[ _#-]*0?{int(digits)}(?!\d)"
-    else:
-        ours = rf"^{ours}$"  # "Midterm review" is not the midterm
+    """By its whole name: "Midterm review" is not the midterm, nor "Reading 6" set 06."""
+    names = [re.escape(exam.name).replace("_", ".")]
+    if exam.number:
+        kind = "(problem |exercise )?set|hw|homework|assignment|exercises?"
+        names += [rf"({kind})[ _#-]*0*{int(exam.number)}(?![\d.]\d|\w).*", rf".*\b{names[0]}\b.*"]
+    ours = rf"(?!.* (current|final) (score|points|grade)$)({'|'.join(names)})$"
     fits = []
     for k, header in enumerate(sheet.header):
         name = re.sub(r" \(\d+\)$", "", header.strip())
-        if title(column) in (title(name), title(header)) if column else re.search(ours, name, re.I):
+        if title(column) in (title(name), title(header)) if column else re.match(ours, name, re.I):
             fits.append(k)
     if len(fits) > 1:
         choices = " and ".join(repr(sheet.header[k]) for k in fits)
@@ -155,7 +155,7 @@ def _moodle(sheet: Sheet, exam: Exam, column: str | None) -> Export:
     students = []
     for id, row in found:
         name = "" if name_at is None else row[name_at].strip()
-        most = _maximum(row[most_at]) or exam.all_points
+        most = _maximum(row[most_at])
         students.append(
             Student(id, name, row, most, [row[k] for k in naming], [row[k] for k in others])
         )

@@ -14,6 +14,8 @@ def fill(export: Export, exam: Exam, grades: list[Grade]) -> list[str]:
     roster, claims = Roster(export, exam.name), defaultdict(list)
     said = [
         f"Totals out of {exam.all_points:g} are scaled to the gradebook's {most:g}"
+        if most
+        else "The gradebook's maximum is 0, so totals are entered as they are"
         for most in sorted({student.most for student in export.students} - {exam.all_points})
     ]
     for grade in grades:
@@ -49,7 +51,8 @@ def _enter(export: Export, student: Student, grades: list[Grade]) -> str:
         return "not entered: the work has changed since it was marked, so clear its flag"
     if grade.is_withheld:
         return "not entered: the score is in doubt, and needs a look"
-    after = export.sheet.format(grade.total * student.most / (grade.exam.all_points or 1))
+    scale = student.most / grade.exam.all_points if student.most and grade.total else 1
+    after = export.sheet.format(grade.total * scale)
     student.row[export.at] = after
     if before not in ("", "-") and number(before) != number(after):
         return f"was {before}, and is now {after}"

@@ -189,7 +189,9 @@ def _autograded_work(grades: dict[str, Grade]) -> dict[Key, Work]:
 
 
 def grades_sheet(exam: Exam, grades: list[Grade]) -> Sheet:
-    header = ["student", "file", "status", "score", "max_score", *exam.questions, *exam.stubs]
+    first, last = ["student", "file", "status", "score", "max_score"], ["total", "notes"]
+    items = [*exam.questions, *exam.stubs]
+    header = first + [f"{item} (problem)" if item in first + last else item for item in items]
     rows = (
         [
             grade.hand_in.student,
@@ -204,4 +206,4 @@ def grades_sheet(exam: Exam, grades: list[Grade]) -> Sheet:
         ]
         for grade in grades
     )
-    return table([*header, "total", "notes"], rows)
+    return table(header + last, rows)

@@ -71,7 +71,7 @@ class Roster:
             return team
         if student is None:
             raise Unclear("matches no single row of the gradebook")
-        is_blind = not named and not set(label).isdisjoint(words(student.row[0]))
+        is_blind = not named and len(label) == 1  # "Participant", in any language
         if is_blind or (named and (named <= set(label) or set(label) <= named)):
             return [student]
         raise Unclear(f"its number is that of {student.name or student.row[0]}, but not its name")

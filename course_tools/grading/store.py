@@ -89,7 +89,8 @@ class Store:
         """Those who were graded here before, and are not among these."""
         present, students = {hand_in.id for hand_in in hand_ins}, self.index.students.items()
         gone = ((id, known) for id, known in students if id not in present and not known.became)
-        return [known.names[-1] if known.names else id for id, known in gone]
+        files = {str(file.path) for hand_in in hand_ins for file in hand_in.owner.files}
+        return [[id, *known.names][-1] for id, known in gone if known.file not in files]
 
     # Results
 

@@ -1,6 +1,7 @@
 """Which of one student's files counts: the latest, unless it only accompanies the real work."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import PurePosixPath
@@ -10,6 +11,8 @@ from course_tools.intake.notebooks import Cell, Unreadable, bare, cells_of, decl
 from course_tools.intake.uploads import Upload
 
 TITLE = re.compile(r"^(?:# )?# (Set )?\d\d · ", re.M)  # of a lecture or a set, also in a script
+IMPORT = re.compile(r"^[ \t]*+(?:from|import|%run) (.{1,200})", re.M)
+MODEL = re.compile(r"\A\*\*Why\.\*\*")  # as each explanation in solutions/ begins
 
 
 class Content(IntEnum):
@@ -29,11 +32,20 @@ class File:
     answers: int | None = None  # to how many of the problems, if it can be read
     is_whole: bool = True  # whether it has most of the problems, answered or not
     attempt: tuple[int, ...] = ()  # what the platform's name for the file says of its order
-    own_name: str = ""  # what the student called it, if the platform has changed that
+    own_path: str = ""  # what the student called it, if the platform has changed that
+    imports: frozenset[str] = frozenset()  # each word in its imports, and after `%run`
+    is_solutions: bool = False  # the published notebook, which a learner's folder holds too
 
     @property
     def path(self) -> PurePosixPath:
         return self.upload.path
+
+    @property
+    def as_a_module(self) -> PurePosixPath:
+        """Its own path, less what a platform or a browser adds to a second upload."""
+        return PurePosixPath(
+            re.sub(r"(-\d+| ?\(\d+\))(?=\.py$)", "", self.own_path or str(self.path))
+        )
 
     @property
     def time(self) -> tuple[object, ...]:
@@ -71,7 +83,10 @@ def inspect(upload: Upload, exam: Exam) -> File:
     defined = {name: _definitions(code, name) for name in exam.stubs}
     answers = sum(bool(defined[n] - _definitions(stub, n)) for n, stub in exam.stubs.items())
     is_whole = 2 * sum(map(bool, defined.values())) > len(defined)
-    return File(upload, content_of(exam, cells), *identity, answers, is_whole)
+    file = File(upload, content_of(exam, cells), *identity, answers, is_whole)
+    file.imports = frozenset(re.findall(r"\w+", " ".join(IMPORT.findall(code)[:200])))
+    file.is_solutions = any(cell.kind == "text" and MODEL.search(cell.text) for cell in cells)
+    return file
 
 
 def _definitions(code: str, name: str) -> set[str]:
@@ -80,7 +95,20 @@ def _definitions(code: str, name: str) -> set[str]:
     return set(map(bare, re.findall(pattern, code, re.M)))
 
 
+def attempts(files: list[File]) -> list[File]:
+    """Without the modules that a notebook imports, and the solutions, unless that is all."""
+    imported = {word for file in files if file.path.suffix != ".py" for word in file.imports}
+    own = [
+        file
+        for file in files
+        if not (file.path.suffix == ".py" and file.as_a_module.stem in imported)
+        and not file.is_solutions
+    ]
+    return own if any(file.content for file in own) else files
+
+
 def counting(files: list[File]) -> File:
+    files = attempts(files)
     most = max((file.answers or 0 for file in files if file.content), default=0)
 
     def standing(file: File) -> tuple[object, ...]:
@@ -91,25 +119,26 @@ def counting(files: list[File]) -> File:
     return max(files, key=standing)
 
 
-def passed_over(files: list[File], chosen: File) -> list[str]:
+def passed_over(files: list[File], chosen: File, was_picked: bool) -> list[str]:
     """For the report: the other attempts, if there are any."""
-    others = [file for file in files if file.content and file is not chosen]
-    if not others:
+    others = [file for file in attempts(files) if file.content and file is not chosen]
+    later = [file for file in others if file.time > chosen.time]
+    if was_picked and later:
+        return [f"{later[-1].path} is later than the attempt that owners.csv says counts"]
+    if was_picked or not others:
         return []
     listed = ", ".join(str(file.path) for file in others[:8])
-    later = any(file.time > chosen.time for file in others)
     which = "the latest that holds the work" if later else "the latest"
     return [f"{len(others) + 1} attempts: {which} counts, not {listed}"]
 
 
 def own_modules(files: list[File], chosen: File) -> dict[str, str]:
-    """The Python files that came with a notebook, which it may import: their text, by name."""
-    modules = {}
+    """The Python files that came with a notebook: their text, by their path from the notebook."""
+    modules, beside = {}, chosen.as_a_module.parent
     for file in sorted(files, key=lambda file: file.time):
-        name = file.own_name or file.path.name
-        if file is not chosen and re.fullmatch(r"\w{1,60}\.py", name):
-            try:
+        path = file.as_a_module
+        name = str(path.relative_to(beside)) if path.is_relative_to(beside) else path.name
+        if file is not chosen and re.fullmatch(r"(\w{1,60}/){0,3}\w{1,60}\.py", name):
+            with suppress(Unreadable):
                 modules[name] = cells_of(file.upload.read(), as_script=True)[0].text
-            except Unreadable:
-                continue
     return dict(list(modules.items())[-20:])

@@ -156,7 +156,7 @@ def _hand_in(owner: Owner, corrections: dict[str, Correction]) -> HandIn:
     if len(picked) > 1:
         raise CourseError(f"owners.csv says that {len(picked)} files of {owner.label} count.")
     chosen = counting(picked or owner.files)
-    notes = [] if picked else passed_over(owner.files, chosen)
+    notes = passed_over(owner.files, chosen, bool(picked))
     notes += [f"{question} (say whose it is in owners.csv)" for question in owner.questions]
     rows = dict.fromkeys(row for file in owner.files for row in typed[file].gradebook_rows)
     return HandIn(owner.id, owner.label, owner, chosen, notes, tuple(rows))

@@ -153,7 +153,7 @@ def platform_owners(platform: Layout, read: dict[File, Reading]) -> list[Owner]:
         new = Owner(reading.id, reading.label, reading.numbers, reading.label)
         owner = owners.setdefault(reading.id, new)
         owner.files.append(file)
-        file.attempt, file.own_name = reading.attempt, reading.rest.rpartition("/")[2]
+        file.attempt, file.own_path = reading.attempt, reading.rest
     if platform == Layout.BLACKBOARD:
         # <assignment>_<username>, where either may hold underscores: drop what all have in common.
         shared = commonprefix([owner.label for owner in owners.values()]).rfind("_") + 1

@@ -45,7 +45,7 @@ def cells_of(data: bytes, as_script: bool = False) -> list[Cell]:
 def passes_shown(data: bytes) -> set[str]:
     """The problems whose check passed, by the outputs that were saved with the notebook."""
     text = text_in(data)
-    ends = (match.start() for match in re.finditer(r": Passed\.", text))
+    ends = (match.start() for match in re.finditer(r": Passed\.(?! It hands)", text))
     return {re.split(r"\\n|\W", text[max(0, end - 100) : end])[-1] for end in ends}
 
 

@@ -43,17 +43,22 @@ def different_people(files: list[File]) -> bool:
     return len(names) > 1 and not (numbers and all(file.student_id for file in worked))
 
 
+def same_identity(named: dict[File, str]) -> bool:
+    """Whether all give the same student number; or the same name, with no numbers that differ."""
+    typed = {file.student_id for file in named}
+    in_names = {tuple(re.findall(r"\d{4,}", name)) for name in named.values()} - {()}
+    if different_people(list(named)) or len(typed - {""}) > 1:
+        return False
+    return "" not in typed or (all(file.name for file in named) and len(in_names) < 2)
+
+
 def one_person(named: dict[File, str], set_name: str) -> bool:
     """Whether files, given with their names, are surely one person's.
 
     They are if all give the same identity, or if each name only adds words to another.
     """
-    if different_people(list(named)):
-        return False
-    typed = {file.student_id for file in named}
-    in_names = {tuple(re.findall(r"\d{4,}", name)) for name in named.values()} - {()}
-    namesakes = len(typed - {""}) > 1 or len(in_names) > 1
-    if (len(typed) == 1 and "" not in typed) or (all(f.name for f in named) and not namesakes):
+    if same_identity(named):
         return True
     chain = sorted((personal_words(name, set_name) for name in named.values()), key=len)
-    return len(chain) <= MOST_VERSIONS and all(a <= b for a, b in pairwise(chain))
+    is_chain = len(chain) <= MOST_VERSIONS and all(a <= b for a, b in pairwise(chain))
+    return is_chain and not different_people(list(named))

@@ -3,11 +3,12 @@
 import re
 from collections import Counter, defaultdict
 
-from course_tools.intake.attempts import Content, File, counting
+from course_tools.intake.attempts import Content, File, attempts, counting
 from course_tools.intake.layouts import Layout, Owner
-from course_tools.intake.people import different_people, one_person, personal_words
+from course_tools.intake.people import different_people, one_person, personal_words, same_identity
 
 Paths = dict[File, tuple[str, ...]]  # each file's path, from some folder down
+NEARLY_ALL = 0.75  # of the folders are surely personal, so that one in doubt is taken to be too
 SUFFIXES = re.compile(r"(\.(ipynb|py|zip|json|txt|pdf|html|docx?|hwpx?|md))+$", re.I)
 
 
@@ -31,8 +32,9 @@ def plain_owners(
             by_folder["".join(f"{folder}/" for folder in path[:-1])].append(file)
         owners = [o for above, loose in by_folder.items() for o in _loose(loose, above, set_name)]
         return layout, _joined(owners, set_name)
-    layout = layout or _layout_of(paths, set_name)
-    return layout, _joined(_owners_in(paths, "", layout, set_name), set_name)
+    is_forced = layout == Layout.FOLDERS
+    layout = layout or (Layout.FOLDERS if _share_personal(paths, set_name) > 0.5 else Layout.FILES)
+    return layout, _joined(_owners_in(paths, "", set_name, is_forced), set_name)
 
 
 def _names(paths: Paths) -> dict[File, str]:
@@ -47,28 +49,32 @@ def _folders(paths: Paths) -> dict[str, Paths]:
     return folders
 
 
-def _is_personal(inside: Paths, set_name: str) -> bool:
-    worked = {file: path for file, path in inside.items() if file.content == Content.WORK}
-    return one_person(_names(worked), set_name)
+def _is_personal(folder: str, inside: Paths, set_name: str) -> bool:
+    """Whether a folder is surely one person's. The files' names count only if it has one."""
+    worked = [file for file in attempts(list(inside)) if file.content == Content.WORK]
+    if not personal_words(folder, set_name) and len(worked) > 1:
+        return same_identity({file: "" for file in worked})
+    return one_person({file: "/".join(inside[file]) for file in worked}, set_name)
 
 
-def _layout_of(paths: Paths, set_name: str) -> Layout:
-    personal = [_is_personal(inside, set_name) for inside in _folders(paths).values()]
-    return Layout.FOLDERS if 2 * sum(personal) > len(personal) else Layout.FILES
+def _share_personal(paths: Paths, set_name: str) -> float:
+    personal = [_is_personal(*folder, set_name) for folder in _folders(paths).items()]
+    return sum(personal) / max(1, len(personal))
 
 
-def _owners_in(paths: Paths, above: str, layout: Layout, set_name: str) -> list[Owner]:
-    owners = []
+def _owners_in(paths: Paths, above: str, set_name: str, is_forced: bool = False) -> list[Owner]:
+    owners, share = [], _share_personal(paths, set_name)
     for name, inside in _folders(paths).items():
-        files, sure = list(inside), _is_personal(inside, set_name)
-        if layout == Layout.FOLDERS and not different_people(files):
-            owners.append(owner := _owner(above + name, files, set_name))
-            if not sure:
-                owner.questions.append("its folder may hold the work of several students")
-        elif sure and (name.lower().endswith(".zip") or not _tell_apart(inside, set_name)):
+        files, sure = list(inside), _is_personal(name, inside, set_name)
+        is_like_the_rest = share > NEARLY_ALL and personal_words(name, set_name)
+        if sure and (share > 0.5 or name.endswith(".zip") or not _tell_apart(inside, set_name)):
             owners.append(_owner(above + name, files, set_name))
+        elif (is_forced or is_like_the_rest) and not different_people(files):
+            owners.append(owner := _owner(above + name, files, set_name))
+            if not is_forced:
+                owner.questions.append("its folder may hold the work of several students")
         else:
-            within = _owners_in(inside, f"{above}{name}/", _layout_of(inside, set_name), set_name)
+            within = _owners_in(inside, f"{above}{name}/", set_name)
             if not different_people(files) and len(within) > 1 and not _folders(inside):
                 for owner in within:
                     owner.questions.append(f"{name}/ was read as several students, and may be one")

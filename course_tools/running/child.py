@@ -47,12 +47,20 @@ class Job:
     stubs: dict[str, str] = field(default_factory=dict)
     demonstrations: list[str] = field(default_factory=list)
     modules: dict[str, str] = field(default_factory=dict)  # the student's own .py files
+    near_names: dict[str, list[str]] = field(default_factory=dict)  # functions, by problem
     stopped: list[list[int]] = field(default_factory=list)  # [cell, statement] to pass over
     forgiving: bool = False
 
 
 class WasStopped(Exception):
     """Raised in place of a statement that has hung or crashed before."""
+
+
+class Missing(list[str]):
+    """Python's last finder of modules, which finds none, and notes those that it was asked for."""
+
+    def find_spec(self, name: str, *_: Any) -> None:
+        self.append(name)
 
 
 class NotebookRun:
@@ -63,6 +71,8 @@ class NotebookRun:
         self.skip_demonstration = self.serving = False
         self.too_early: list[tuple[list[int], CodeType, Execute]] = []  # they met a NameError
         self.last_own: dict[str, Any] = {}  # the last function of the student's with each name
+        self.checked: list[tuple[str, Any]] = []
+        self.missing = Missing()
         shell.supervise = self.supervise
 
     def send(self, **message: Any) -> None:
@@ -78,16 +88,29 @@ class NotebookRun:
             self.run_forgivingly()
         else:
             self.run_as_saved()
+        self.send(running=[len(self.job.cells), 0])
         for name in self.job.stubs:
-            answer = self.last_own.get(name, self.shell.user_ns.get(name))
-            if callable(answer):
-                self.send(running=[len(self.job.cells), 0])
-                self.offer(name, answer, wants_verdict=False)
+            self.offer_at_the_end(name)
         self.send(done=True)
 
+    def offer_at_the_end(self, name: str) -> None:
+        answer = self.last_own.get(name, self.shell.user_ns.get(name))
+        # After its check, the library's function of that name is there to compare with.
+        was_checked = any(problem == name for problem, _ in self.checked)
+        if _is_own(answer) or (callable(answer) and not was_checked):
+            self.offer(name, answer)
+        for near in self.job.near_names.get(name, ()):
+            function = self.shell.user_ns.get(near)
+            if _is_own(function) and not any(function is other for _, other in self.checked):
+                self.offer(name, function, near=near)
+
     def prepare(self) -> None:
+        os.makedirs("course/exercises")  # so that `%cd ..` stays in the scratch folder
+        os.chdir("course/exercises")
         for name, text in self.job.modules.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text, encoding="utf-8")
+        sys.meta_path.append(self.missing)
         sys.path.insert(0, "")
         vars(course_lib)["check"] = vars(course_lib.checking)["check"] = self.check
         vars(builtins)["input"] = vars(getpass)["getpass"] = lambda *_, **__: ""
@@ -150,6 +173,7 @@ class NotebookRun:
         error: BaseException | None = WasStopped()
         if place not in self.job.stopped:
             self.send(running=place)
+            self.missing.clear()
             error = await execute()
         if isinstance(error, MemoryError):  # what it holds would starve the cells below
             self.shell.user_ns.clear()
@@ -161,22 +185,24 @@ class NotebookRun:
                 self.receive()
         if error is not None:
             self.report(place, error, own_names(code, self.shell.user_ns))
+        elif caught := [name for name in self.missing if name in code.co_names]:
+            lack = ModuleNotFoundError(f"No module named {caught[0]!r}")
+            self.report(place, lack, own_names(code, self.shell.user_ns), caught=True)
         if self.job.forgiving:
             if isinstance(error, NameError):
                 self.too_early.append((place, code, execute))
             for name in self.job.stubs:
-                value = self.shell.user_ns.get(name)
-                if callable(value) and not str(getattr(value, "__module__", "")).startswith(
-                    "course_"
-                ):
+                if _is_own(value := self.shell.user_ns.get(name)):
                     self.last_own[name] = value
         return error
 
-    def report(self, place: list[int], error: BaseException | None, names: list[str]) -> None:
+    def report(self, place: list[int], error: Any, names: list[str], caught: bool = False) -> None:
+        if type(error) is Exception and error.__cause__:  # as `%run` wraps a missing file's
+            error = error.__cause__
         line = str(getattr(error, "text", "") or "").strip()[:200]
         with suppress(Exception):  # an error's own text may fail to print
             about = dict(error=type(error).__name__, text=str(error)[:500], line=line)
-            self.send(failed=place, names=names, **about)
+            self.send(failed=place, names=names, caught=caught, **about)
 
     def check(self, name: str, answer: Any) -> Verdict:
         """Stands in for the library's `check`, and gives the same verdict."""
@@ -184,16 +210,18 @@ class NotebookRun:
             raise TypeError("The problem's name comes first.")
         if self.serving:
             return Verdict(name)
+        self.checked = [*self.checked[-999:], (name.rpartition("/")[2], answer)]
         verdict = self.offer(name[:200], answer, not self.skip_demonstration)
         if verdict is None and not self.skip_demonstration:
             raise CourseError(f"There is no problem called {name!r}.")
         return Verdict(name) if self.skip_demonstration else Verdict(**verdict)
 
-    def offer(self, name: str, answer: Any, wants_verdict: bool) -> Any:
+    def offer(self, name: str, answer: Any, wants_verdict: bool = False, near: str = "") -> Any:
         """Call the answer on each case that the grader sends, until it gives its verdict."""
         code = getattr(answer, "__code__", None)
         code = code if isinstance(code, CodeType) else None
-        self.send(answer=name, identity=_identity(answer, code), wants_verdict=wants_verdict)
+        identity = _identity(answer, code)
+        self.send(answer=name, identity=identity, wants_verdict=wants_verdict, near=near)
         self.serving = True
         try:
             while "verdict" not in (request := self.receive()):
@@ -212,6 +240,10 @@ class NotebookRun:
         if "error" in (reply := self.receive()):
             raise RuntimeError(reply["error"])
         return reply["value"]
+
+
+def _is_own(value: Any) -> bool:
+    return callable(value) and not str(getattr(value, "__module__", "")).startswith("course_lib")
 
 
 def _identity(answer: Any, code: CodeType | None) -> str:

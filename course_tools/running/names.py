@@ -6,7 +6,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 GLOBAL = ("LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_NAME", "STORE_NAME")
-EVERYTHING = "*"  # what `from module import *` may set
+EVERYTHING = "*"  # what `from module import *`, or a magic, may set
 
 
 def own_names(code: CodeType | None, namespace: dict[str, Any]) -> list[str]:
@@ -15,7 +15,7 @@ def own_names(code: CodeType | None, namespace: dict[str, Any]) -> list[str]:
     pending = [code] if code else []
     for code in pending:
         pending += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-        if (EVERYTHING,) in code.co_consts:
+        if (EVERYTHING,) in code.co_consts or "get_ipython" in code.co_names:
             found.add(EVERYTHING)
         names = {step.argval for step in dis.get_instructions(code) if step.opname in GLOBAL}
         for name in names - found:

@@ -11,12 +11,14 @@ import numpy as np
 from course_lib.checking.cases import Ask, Case, kind_of
 from course_lib.checking.judge import judge, outcomes
 from course_lib.checking.observe import Fault, Observation
-from course_lib.checking.recordings import SECONDS, Recording
+from course_lib.checking.recordings import SECONDS, Recording, find
 from course_lib.checking.verdict import Verdict
+from course_lib.errors import CourseError
 from course_tools.catalog.exam import Exam
 from course_tools.intake.notebooks import Cell, Unreadable
 from course_tools.running import limits
 from course_tools.running.child import Job
+from course_tools.running.near_misses import near_names
 from course_tools.running.processes import Launcher
 from course_tools.running.session import TOO_MUCH_MEMORY, Clock, Session, Stopped
 
@@ -33,6 +35,7 @@ class Failure:
     module: str = ""  # the one that could not be imported
     line: str = ""  # of a syntax error
     stopped: str = ""  # or why it was stopped, as in Stopped.reason
+    caught: bool = False  # a missing module that the student's own `except` dealt with
     cell: int = 0
     names: list[str] = field(default_factory=list)  # the notebook's own that it reads or sets
 
@@ -82,6 +85,8 @@ class NotebookRunner:
         self.reached: set[Place] = set()
         self.place: Place = (len(cells), 0)
         self.forgiving = False
+        self.near_names = near_names(exam, cells)
+        self.misnamed: dict[str, str] = {}  # of those functions, one that would have passed
 
     def run(self, forgiving: bool = False) -> list[Failure]:
         """Go through the whole notebook, and return what failed in the student's own cells."""
@@ -98,14 +103,18 @@ class NotebookRunner:
         """Whether the notebook got to its end."""
         job = Job(list(self.cells), self.exam.stubs, self.exam.demonstrations, self.modules)
         job.stopped, job.forgiving = list(map(list, self.stopped_statements)), self.forgiving
+        job.near_names = self.near_names
         session.send(**vars(job))
-        self.failures, answer = {}, None
+        self.failures, answer, near = {}, None, ""
         try:
             while "done" not in (message := session.receive()):
                 if "answer" in message:
                     answer = str(message["answer"]).removeprefix(f"{self.exam.name}/")
                     identity = answer, str(message["identity"])
-                    self._serve(session, identity, bool(message["wants_verdict"]))
+                    if near := message["near"]:
+                        self._try_misnamed(session, identity, near)
+                    else:
+                        self._serve(session, identity, bool(message["wants_verdict"]))
                     answer = None
                 else:
                     self._note(session, message)
@@ -121,7 +130,8 @@ class NotebookRunner:
             failure = Failure(stopped=stop.reason)
             cause = "Is there an endless loop?" if stop.clock else ""
             verdict = Verdict(answer, finding=f"It {stop.reason}.", cause=cause)
-            self._keep(Trial(verdict, failure=failure))
+            if not near:
+                self._keep(Trial(verdict, failure=failure))
         else:
             self.stopped_statements[self.place] = stop
         return False
@@ -144,6 +154,7 @@ class NotebookRunner:
                 return
             failure = self._failure(message["error"], message["text"])
             failure.cell, failure.line = cell, self._typed(message["line"])
+            failure.caught = bool(message["caught"])
             failure.names = [str(name) for name in message["names"][:200]]
             if place in self.stopped_statements:
                 failure.stopped = self.stopped_statements[place].reason
@@ -152,7 +163,7 @@ class NotebookRunner:
     def _serve(self, session: Session, identity: tuple[str, str], wants_verdict: bool) -> None:
         name = identity[0]
         if name not in self.public:
-            session.send(verdict=None)
+            session.send(verdict=self._of_another_set(session, name))
             return
         verdict = Verdict(name)
         if identity not in self.stopped_answers:
@@ -174,6 +185,21 @@ class NotebookRunner:
                 trial.uses = [*map(str, reply["uses"]), *trial.lacks]
                 self._keep(trial)
         session.send(verdict=verdict)
+
+    def _of_another_set(self, session: Session, name: str) -> Verdict | None:
+        try:
+            return replace(self._try(session, find(name)).verdict, paths=None)
+        except CourseError:
+            return None
+
+    def _try_misnamed(self, session: Session, identity: tuple[str, str], near: str) -> None:
+        name = identity[0]
+        is_open = name not in self.trials or not self.trials[name].earned
+        if is_open and near in self.near_names[name] and identity not in self.stopped_answers:
+            verdict = self._try(session, self.fresh[name]).verdict
+            if verdict.passed and not verdict.borrowed:
+                self.misnamed[name] = near
+        session.send(verdict=None)
 
     def _keep(self, trial: Trial) -> None:
         """Of two that rank alike, the later is kept."""

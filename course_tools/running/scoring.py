@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from enum import StrEnum
 
 from course_lib.checking.feedback import borrowing
@@ -21,6 +20,7 @@ from course_tools.intake.notebooks import (
 )
 from course_tools.intake.written import without_pictures
 from course_tools.running.names import EVERYTHING
+from course_tools.running.near_misses import meant
 from course_tools.running.notebook_runs import Failure, NotebookRunner, Trial
 from course_tools.running.processes import Launcher
 
@@ -34,14 +34,15 @@ class Reason(StrEnum):
     SURROUNDINGS = "surroundings"
     PASSED_WHEN_SAVED = "passed when saved"
     PASSES_CHECK = "passes check"
-    NEAR_MISS = "near miss"
+    MISNAMED = "misnamed"  # a right function has another name
+    NEAR_NAME = "near name"  # a wrong one has nearly the right name
     CHANGED = "changed"
     FELL = "fell"
 
     @property
     def unsettles(self) -> bool:
         """Whether the score may be wrong, and so waits for a person."""
-        return self not in (Reason.FORGIVEN, Reason.BORROWED, Reason.STOPPED)
+        return self not in (Reason.FORGIVEN, Reason.BORROWED, Reason.STOPPED, Reason.NEAR_NAME)
 
 
 @dataclass
@@ -84,17 +85,20 @@ def score(
     if not content_of(exam, cells):
         raise Unreadable(f"it holds none of the problems of {exam.name}")
     runner = NotebookRunner(exam, cells, modules or {}, launcher)
-    as_saved = failures = runner.run()
+    failures = runner.run()
+    as_saved = [failure for failure in failures if not failure.caught]
     lost = [name for name in exam.stubs if not _earned(runner.trials.get(name))]
     shown = passes_shown(data) if lost else set()
-    if any(failures or name in shown or _may_be_hidden(name, runner) for name in lost):
+    if any(as_saved or name in shown or _may_be_hidden(name, runner) for name in lost):
         failures = runner.run(forgiving=True)
 
     scores = {name: _score(name, runner.trials.get(name), failures, cells) for name in exam.stubs}
     released = (versions_in(text_in(data)) or unstamped_versions(exam.name)) if lost else {}
     for name, got in scores.items():
+        if got.has(Reason.FORGIVEN) and as_saved and as_saved[0].may_be_ours:
+            scores[name] = Score(True, "Passed.")  # it may well run whole on the student's computer
         if not got.passed:
-            _cast_the_last_net(name, got, exam, cells, name in shown, released)
+            _cast_the_last_net(name, got, runner, name in shown, released)
     by_cell = {failure.cell: failure for failure in reversed(as_saved)}
     sentences = [f"Cell {_told(by_cell[cell], cells)}." for cell in sorted(by_cell)[:10]]
     return Scores(scores, sentences)
@@ -161,7 +165,8 @@ def _depended_on(name: str, trial: Trial | None, failures: list[Failure]) -> lis
     if not is_defined or (trial and trial.lacks):
         needed.add(EVERYTHING)
     causes = []
-    for failure in reversed(failures):
+    raises = trial is not None and bool(trial.failure.error)
+    for failure in reversed([failure for failure in failures if raises or not failure.caught]):
         redefines = failure.is_syntax_error and failure.names == [name]
         only_calls_it = name in failure.names and not redefines and trial is not None
         if redefines or (needed & set(failure.names) and not only_calls_it):
@@ -190,12 +195,13 @@ def _lacks(module: str) -> str:
 
 
 def _cast_the_last_net(
-    name: str, got: Score, exam: Exam, cells: list[Cell], shown: bool, released: dict[str, str]
+    name: str, got: Score, runner: NotebookRunner, shown: bool, released: dict[str, str]
 ) -> None:
     """Flag a loss that the file itself gives cause to doubt."""
-    if released and name not in released and not mentions(cells, name):
+    version = runner.exam.versions[name]
+    if released and name not in released and not mentions(runner.cells, name):
         text = "This problem was added after the notebook was released."
-    elif got.attempted and released.get(name, exam.versions[name]) != exam.versions[name]:
+    elif got.attempted and released.get(name, version) != version:
         text = "This problem has changed since the notebook was released."
     else:
         text = ""
@@ -205,23 +211,13 @@ def _cast_the_last_net(
     if shown and not got.has(Reason.BORROWED):
         text = "It loses its points, although the saved notebook shows that its check passed."
         got.doubts.append(Doubt(Reason.PASSED_WHEN_SAVED, text))
-    if not got.attempted and (near := _near_miss(name, exam, cells)):
-        got.feedback = f"There is a function `{near}`, but the answer must be called `{name}`."
-        got.doubts.append(Doubt(Reason.NEAR_MISS, got.feedback))
-
-
-def _near_miss(name: str, exam: Exam, cells: list[Cell]) -> str:
-    """A function of the student's own that is called almost, but not quite, `name`."""
-
-    def functions(texts: list[str]) -> list[str]:
-        return re.findall(r"^[ \t]*+def +(\w{1,80})\(", "\n".join(texts), re.M)
-
-    given = {*exam.stubs, *functions([*exam.given, *exam.stubs.values(), *exam.demonstrations])}
-    typed = functions([cell.text for cell in cells if cell.kind != "comment"])
-    for function in (function for function in typed[:1000] if function not in given):
-        parts = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", function).lower())
-        contained = [p for p in exam.stubs if f"_{p.lower()}_" in f"_{'_'.join(parts)}_"]
-        meant = get_close_matches(function.lower(), exam.stubs, 1, 0.8)
-        if name == max(contained, key=len, default=None) or name in meant:
-            return function
-    return ""
+    alike = [near for near in runner.near_names[name] if meant(near, runner.exam) == name]
+    if name in runner.misnamed:
+        text = f"The function `{runner.misnamed[name]}` is right, but was never handed to `check`."
+        got.doubts.append(Doubt(Reason.MISNAMED, text))
+    elif alike and not got.attempted:
+        text = f"There is a function `{alike[0]}`, but the answer must be called `{name}`."
+        got.doubts.append(Doubt(Reason.NEAR_NAME, text))
+    else:
+        return
+    got.feedback = f"{got.feedback} {text}" if got.attempted else text

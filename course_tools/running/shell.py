@@ -1,7 +1,8 @@
 """IPython as a notebook's kernel has it, but with nobody watching, so that nothing is drawn."""
 
+import os
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from types import CodeType
 from typing import Any
 
@@ -43,8 +44,13 @@ class Shell(InteractiveShell):
     def init_display_formatter(self) -> None:
         self.display_formatter = NoFormats(parent=self)
 
-    def system(self, *_: Any, **__: Any) -> None:
+    def system(self, cmd: str, *_: Any, **__: Any) -> None:
         """`!ls` and `%pip`. As in Jupyter, a command that cannot run raises nothing."""
+        program, *arguments = cmd.split() or [""]
+        for folder in arguments if program == "mkdir" else ():  # for a `%%writefile` below it
+            if not folder.startswith("-"):
+                with suppress(OSError):
+                    os.makedirs(folder.strip("'\""))
 
     def getoutput(self, *_: Any, **__: Any) -> SList:
         return SList()
@@ -53,7 +59,11 @@ class Shell(InteractiveShell):
         """`exit()`, after which a student restarts the kernel and goes on."""
 
     def enable_gui(self, *_: Any, **__: Any) -> None:
-        """`%matplotlib`, which needs no event loop here."""
+        """No window opens, so none needs an event loop."""
+
+    def enable_matplotlib(self, *_: Any, **__: Any) -> tuple[None, str]:
+        """`%matplotlib`, whichever backend it asks for."""
+        return None, "inline"
 
     def showtraceback(self, *_: Any, **__: Any) -> None:
         """Formatting one is slow, and the error is reported by name."""

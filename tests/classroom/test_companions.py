@@ -91,6 +91,12 @@ CLASS = {
     "reworded_35_931_a.ipynb": worked(notebook=BLANK.replace("weight", "parameter")),
     "reworded_35_932_requirements.txt": "numpy",
     "retitled_36_933_a.ipynb": worked(notebook=BLANK.replace("# Set 06", "# 06")),
+    "page_37_934_a.ipynb": worked(),
+    "page_37_935_question8.html": f"<p>{ESSAY}</p>",
+    "readme_38_936_a.ipynb": worked(),
+    "readme_38_937_README.md": ESSAY,
+    "bundled_39_938_a.ipynb": worked(),
+    "bundled_39_939_README.md": "# Optimization for deep learning: 06_adaptive",
     "typed_25_text.html": "<p>I was ill.</p>",
 }
 
@@ -131,6 +137,8 @@ def test_the_wrong_file_is_not_a_zero(graded, student, why):
         ("export", ESSAY.strip()),
         ("below", ESSAY.strip()),
         ("paper", "answers.pdf"),
+        ("page", "question8.html"),
+        ("readme", "README.md"),
         ("next", "comes Adam"),
         ("photo", "has a picture"),
         ("colab", "has a picture"),
@@ -143,7 +151,7 @@ def test_a_written_answer_awaits_its_mark_wherever_it_is(graded, student, words)
     assert words in graded[1][student] and graded[0][student]["total"] == ""
 
 
-@pytest.mark.parametrize("student", ["both", "scratch", "remark", "silent", "reworded"])
+@pytest.mark.parametrize("student", ["both", "scratch", "remark", "silent", "reworded", "bundled"])
 def test_a_blank_written_answer_holds_nobody_up(graded, student):
     assert graded[0][student]["total"] == str(FULL)
 

@@ -5,12 +5,15 @@ import json
 import pytest
 
 from course_lib.locations import ROOT
+from course_tools.releasing.bundle import zipped as zipped_bytes
 from course_tools.running import limits
 from tests.classroom.making import (
     ANSWERS,
     BLANK,
     FULL,
+    SET,
     adam_with,
+    as_bytes,
     code,
     grade,
     page,
@@ -25,8 +28,13 @@ ADAGRAD = ANSWERS["adagrad"]
 POWER = ADAGRAD.replace("np.sqrt(r)", 'r ** P["p"]')
 ROOTED = ADAGRAD.replace("np.sqrt(", "root(")
 FLIPPED = ADAGRAD.replace("w - lr", "w + lr")
+OWN = ["adagrad", "rmsprop", "adam", "adamax"]
 FILL = 'def fill(d):\n    d["p"] = {}\nP = {}\nfill(P)'
 STUB = next(text for text in map(text_of, json.loads(BLANK)["cells"]) if "def adagrad" in text)
+
+
+def zipped(files):
+    return zipped_bytes({name: as_bytes(content) for name, content in files.items()})
 
 
 def opening_with(line):
@@ -69,12 +77,21 @@ EARNED = {
     ),
     "scratch": worked(adagrad=f"np.save('big', np.zeros(3_750_000))\n{ADAGRAD}"),
     "fromademo": worked(adamax=ANSWERS["adamax"].replace("f.grad(w)", "f.grad(w) * bool(network)")),
+    "widgets": worked("%matplotlib widget\nimport math", adagrad=opening_with("math.pi")),
+    "seaborn": worked("import seabourne\nimport math", adagrad=opening_with("math.pi")),
+    "package": worked(
+        "%cd ..\n!mkdir -p src",
+        f"%%writefile src/mine.py\nimport numpy as np\n{ADAGRAD}",
+        adagrad="from src.mine import adagrad",
+    ),
     "verdict": checked_as(
         f'if check("adagrad", adagrad).mistake == "ascent":\n    exec({ADAGRAD!r})', adagrad=FLIPPED
     ),
 }
 LOST = {
     "spoilt": worked(FILL.format(1, '{"p": 0.5}'), adagrad=POWER),
+    "tested": worked(adagrad=STUB, after=["def test_adagrad(): pass"]),
+    "starred": worked(adagrad=STUB, after=["from course_lib import *"]),
     "besidecolab": worked("from google.colab import drive", adagrad=FLIPPED),
     "belowcolab": worked(adagrad=f"from google.colab import drive\n{FLIPPED}"),
     "quoted": worked(adagrad=FLIPPED)
@@ -90,6 +107,17 @@ FLAGGED = {
     "prefixed": (
         worked(STUB, adagrad=STUB, after=[ADAGRAD.replace("def ", "def my_")]),
         "`my_adagrad`",
+    ),
+    "second": (
+        worked(adagrad=FLIPPED, after=[ADAGRAD.replace("grad(f", "grad_v2(f")]),
+        "is right, but",
+    ),
+    "run": (worked("%run -i mine.py", adagrad=STUB), "raised OSError"),
+    "optional": (
+        worked(
+            "try: import nunpy\nexcept ImportError: nunpy = None", adagrad=opening_with("nunpy.pi")
+        ),
+        "the module `nunpy`",
     ),
     "saved": (with_a_saved_pass(worked(adagrad=FLIPPED)), "shows that its check passed"),
     "module": (
@@ -128,8 +156,15 @@ def graded(tmp_path_factory):
     top = tmp_path_factory.mktemp("class")
     files = {f"{name}_{k}_{900 + k}_a.ipynb": FILES[name] for k, name in enumerate(FILES, 1)}
     files |= {
-        "companion_99_990_a.ipynb": worked("from helpers import root", adagrad=ROOTED),
-        "companion_99_991_helpers.py": "from numpy import sqrt as root",
+        "companion_99_990_a.ipynb": worked(**{name: f"from mine import {name}" for name in OWN}),
+        "companion_99_991_mine-1.py": "\n".join(["import numpy as np", *map(ANSWERS.get, OWN)]),
+        "learner_98_980_a.zip": zipped(
+            {
+                "exercises/06.ipynb": worked(adagrad="from src.mine import adagrad", adam=""),
+                "exercises/src/mine.py": f"import numpy as np\n{ADAGRAD}",
+                "solutions/06.ipynb": SET.path.read_bytes(),
+            }
+        ),
     }
     roster = [f"{name},{k}," for k, name in enumerate(FILES, 1)]
     write(top, {"export.csv": "\n".join(["Student,ID,Set 06", "Points Possible,,27", *roster])})
@@ -157,7 +192,12 @@ def test_a_doubtful_loss_is_flagged_and_waits(graded, name):
 
 
 def test_a_module_that_was_handed_in_too(graded):
-    assert graded[0]["companion"]["score"] == str(FULL)
+    assert [graded[0]["companion"][key] for key in ("score", "total")] == [str(FULL)] * 2
+    assert "attempts" not in graded[0]["companion"]["notes"]
+
+
+def test_the_published_solutions_in_a_learners_folder_are_not_their_work(graded):
+    assert graded[0]["learner"]["total"] == str(FULL - 4)
 
 
 def test_an_untouched_exercise(graded):
@@ -166,7 +206,7 @@ def test_an_untouched_exercise(graded):
 
 def test_what_only_the_forgiving_run_earns_is_said(graded):
     assert graded[1]["forgiven"] == str(FULL) and "top to bottom" in graded[0]["forgiven"]["notes"]
-    assert "(<code>1 / 0</code>) raised ZeroDivisionError" in page(graded[2] / "out", "forgiven")
+    assert "(<code>1 / 0 …</code>) raised ZeroDivisionError" in page(graded[2] / "out", "forgiven")
 
 
 def test_an_override_settles_a_doubt(tmp_path):

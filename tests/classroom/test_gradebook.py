@@ -145,6 +145,13 @@ def test_canvas_ids_of_eighteen_digits_and_separate_names(tmp_path):
     assert entered(tmp_path, files, export)[0] == ["27", "22", "18"]
 
 
+def test_only_a_column_of_the_sets_own_name_is_guessed(tmp_path):
+    export = "Student,ID,Reading assignment 6 (1),HW 6.5 (2),HW 6: Adam (3),Set 6 Current Score\n"
+    export += "Points Possible,,5,5,27,(read only)\nKim,11,5,5,,80"
+    files = {"kim_11_900_a.ipynb": BETTER}
+    assert entered(tmp_path, files, export, "HW 6: Adam (3)")[0] == ["27", "22"]
+
+
 def test_points_possible_sorted_away_from_the_top(tmp_path):
     export = "Student,ID,Set 06 (7)\nKim,11,\nAverage,,3\n    Points Possible,,100.00"
     assert entered(tmp_path, {"kim_11_900_a.ipynb": BETTER}, export, "Set 06 (7)")[0] == [

@@ -177,6 +177,27 @@ LAYOUTS = {
             "lee": "Set 6_lee_poging_2027-03-01-10-00-00_a.ipynb",
         },
     ),
+    "a folder of late work": (
+        [
+            "kim/a.ipynb",
+            "lee/a.ipynb",
+            "bo/a.ipynb",
+            "cy/a.ipynb",
+            "late/park.ipynb",
+            "late/choi.ipynb",
+        ],
+        dict.fromkeys(["kim", "lee", "bo", "cy"], "a.ipynb")
+        | {f"late/{s}": f"{s}.ipynb" for s in ("park", "choi")},
+    ),
+    "small sections": (
+        ["mon/Ann Kim.ipynb", "mon/Bo Kim.ipynb", "tue/Cy.ipynb", "wed/Di.ipynb"],
+        {
+            "mon/Ann Kim": "Ann Kim.ipynb",
+            "mon/Bo Kim": "Bo Kim.ipynb",
+            "tue": "Cy.ipynb",
+            "wed": "Di.ipynb",
+        },
+    ),
     "Windows paths": (["c\\kim\\a.ipynb", "c\\lee\\b.ipynb"], {"kim": "a.ipynb", "lee": "b.ipynb"}),
 }
 
@@ -262,7 +283,10 @@ def test_the_table_of_owners_corrects_a_reading(tmp_path, capsys):
         "kim": "kim (1).ipynb",
     }
     type_into(table, "kim.ipynb", counts="yes")
-    assert [grade(source, out)["kim"][key] for key in ("score", "notes")] == ["22", ""]
+    assert [grade(source, out)["kim"][key] for key in ("score", "notes")] == [
+        "22",
+        "kim (1).ipynb is later than the attempt that owners.csv says counts",
+    ]
     assert len(rows(table)) == 4 and "notes.pdf" in (out / "report.html").read_text("utf-8")
     type_into(table, "x.ipynb", student="Cy")
     assert main(arguments(source, out)) == 1 and "under `belongs to`" in capsys.readouterr().err

@@ -63,6 +63,7 @@ def test_a_set_of_any_name_with_its_own_gd(tmp_path, monkeypatch, capsys, name):
         "kim"
     ]
     assert (kim["score"], kim["notes"]) == ("2", "")
+    assert "Set 0" not in (tmp_path / "graded/report.html").read_text("utf-8")
     assert main(["check", str(tmp_path / "in/kim.ipynb")]) == 0
     assert "2 / 5" in capsys.readouterr().out
 

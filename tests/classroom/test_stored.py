@@ -84,7 +84,7 @@ def test_no_score_falls_unless_it_was_wrong_and_then_it_is_flagged(tmp_path):
         s: float(row["total"]) - float(before[row["file"]]["total"]) for s, row in grades.items()
     }
     assert {s: change for s, change in changes.items() if change} == dict(lucky=-2, unlucky=2)
-    assert [s for s, row in grades.items() if row["notes"]] == ["lucky", "tangled"]
+    assert [s for s, row in grades.items() if row["notes"]] == ["lucky"]
     assert "in an earlier run" in grades["lucky"]["notes"]
     assert all(f"For {s}: 좋아요" in page(out, s) for s in ("kim", "below", "paper", "photo"))
 
