@@ -1,8 +1,8 @@
 """The objective during a run: its minibatches, the test of `tol`, and the count of evaluations."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from math import ceil, inf, nan
 from numbers import Real
 from typing import Any
@@ -11,9 +11,11 @@ import numpy as np
 
 from course_lib.engine.purity import broadcasts, is_pure
 from course_lib.engine.stepping import Stepper, whole_number
-from course_lib.gradients import Array
-from course_lib.models import SAMPLINGS, Classifier, batches
+from course_lib.gradients import Array, Function
+from course_lib.models import MLP, SAMPLINGS, Softmax, batches
 from course_lib.objectives import in_shape
+
+SHARE_A_FORWARD_PASS = (Softmax, MLP)  # between their loss and their gradient
 
 
 @dataclass
@@ -54,42 +56,22 @@ class Evaluator:
 
         # A rule or a schedule could change f, so answers are reused only if they too are pure.
         self.all_pure = is_pure([f, stepper.rule, stepper.options])
-        own_methods = (type(f).__call__, getattr(type(f), "grad", None))
-        is_classifier = own_methods == (Classifier.__call__, Classifier.grad)
-        self.shares_forward_pass = self.all_pure and is_classifier
         # A rule that broadcasts takes one gradient a step, so a memory would only slow it down.
-        asks_once = broadcasts(stepper.rule) and tol is None and not self.shares_forward_pass
+        asks_once = broadcasts(stepper.rule) and tol is None and type(f) not in SHARE_A_FORWARD_PASS
         self.remembers = self.all_pure and not asks_once
         self.draws = 1 if self.all_pure or is_pure(f) else 30
         self.evaluations = Evaluations()
-        self._turn_to(f)
-
-    def _turn_to(self, batch: Any) -> None:
-        self.wrapped: Counted
-        if self.remembers:
-            self.wrapped = Remembered(batch, self.evaluations, self.shares_forward_pass)
-            self.uncounted_value = self.wrapped.uncounted_value
-        else:
-            self.wrapped = Counted(batch, self.evaluations)
-            self.uncounted_value = batch
+        self.batch = Counted(f, self.evaluations, self.remembers)
 
     def next_batch(self) -> Any:
         """The objective for the next step: f on the next minibatch, or all of it."""
         if self.rows is not None:
-            self._turn_to(self.f.batch(next(self.rows)))
-        return self.wrapped
+            self.batch = Counted(self.f.batch(next(self.rows)), self.evaluations, self.remembers)
+        return self.batch
 
     def loss(self, w: Array) -> float:
         """The loss on the current batch."""
-        try:
-            loss = self.uncounted_value(w)
-        except OverflowError:
-            return inf
-        except ValueError:
-            if np.isfinite(w).all():
-                raise
-            return nan  # as math.sin(inf) means to say
-        return loss if isinstance(loss, float) else in_shape(loss, (), "value").item()
+        return loss_at(self.batch._recall_value if self.remembers else self.batch._f, w)
 
     def is_stationary(self, w: Array, t: int) -> bool:
         """Whether the gradient on all the examples is within tol.
@@ -100,53 +82,100 @@ class Evaluator:
         """
         if t % self.epoch != 0 and t != self.steps:
             return False
-        grad = self.f.grad
-        if isinstance(self.wrapped, Remembered) and self.rows is None:
-            grad = self.wrapped.uncounted_grad
+        is_known = self.remembers and self.rows is None
         for draw in range(self.draws):
-            g = np.abs(np.asarray(grad(w), dtype=float))
-            if not (np.linalg.norm(g) <= self.tol and g.max() <= self.tol):  # a norm can underflow
+            g = np.asarray(self.batch._point_at(w).grad if is_known else self.f.grad(w), float)
+            if not max(np.linalg.norm(g), abs(g).max()) <= self.tol:  # a norm can underflow
                 if draw > 0:
                     self.draws *= 2
                 return False
         return True
 
 
+def loss_at(f: Function, w: Array) -> float:
+    """f(w) as one number, which is not finite if the run has diverged."""
+    try:
+        loss = f(w)
+    except OverflowError:
+        return inf
+    except ValueError:
+        if np.isfinite(w).all():
+            raise
+        return nan  # as math.sin(inf) means to say
+    return loss if isinstance(loss, float) else in_shape(loss, (), "value").item()
+
+
+class Point:
+    """A pure f at w. A pure rule changes no array that it shares with f, so none is copied."""
+
+    def __init__(self, f: Any, w: Array):
+        self.f, self.w, self.backward = f, w, None
+        self.counted: set[str] = set()
+
+    @cached_property
+    def value(self) -> Any:
+        if type(self.f) not in SHARE_A_FORWARD_PASS:
+            return self.f(self.w)
+        loss, self.backward = self.f.forward(self.w)
+        return loss
+
+    @cached_property
+    def grad(self) -> Array:
+        return self.backward() if self.backward else self.f.grad(self.w)
+
+    def is_at(self, w: Array) -> bool:
+        """Equal to the last bit. Most points that differ do so in their last weight."""
+        alike = (self.w.shape, self.w.dtype, self.w.item(-1)) == (w.shape, w.dtype, w.item(-1))
+        return alike and self.w.tobytes() == w.tobytes()
+
+
 class Counted:
-    """Stands for an objective. Every call reaches it, and so does reading or setting any name."""
+    """Stands for an objective before a rule. Reading or setting any name reaches the objective.
 
-    _f: Any
-    _evaluations: Evaluations
+    So does every call, unless it `remembers`: then it answers for the last four points itself.
+    """
 
-    def __init__(self, f: Any, evaluations: Evaluations):
-        vars(self).update(_f=f, _evaluations=evaluations)
+    def __init__(self, f: Any, evaluations: Evaluations, remembers: bool):
+        vars(self).update(_f=f, _counts=vars(evaluations), _remembers=remembers, _points=[])
 
-    def __call__(self, *arguments: Any, **named: Any) -> Any:
-        self._evaluations.value += 1
-        return self._f(*arguments, **named)
-
-    @property
-    def grad(self) -> Callable[..., Array]:
-        grad, evaluations = self._f.grad, self._evaluations
-
-        def counted(w: Array, *more: Any, **named: Any) -> Array:
-            evaluations.grad += 1
-            g = grad(w, *more, **named)
-            if isinstance(g, np.ndarray) and isinstance(w, np.ndarray) and g.shape == w.shape:
-                return g
-            return in_shape(g, np.shape(w), "gradient")
-
-        return counted
+    def __call__(self, w: Array, *more: Any, **named: Any) -> Any:
+        return self._ask("value", self._f, w, *more, **named)
 
     @property
-    def hess(self) -> Callable[..., Array]:
-        hess, evaluations = self._f.hess, self._evaluations
+    def grad(self) -> Function:
+        return partial(self._ask, "grad", self._f.grad)
 
-        def counted(*arguments: Any, **named: Any) -> Array:
-            evaluations.hess += 1
-            return hess(*arguments, **named)
+    @property
+    def hess(self) -> Function:
+        return partial(self._ask, "hess", self._f.hess)
 
-        return counted
+    def _ask(self, kind: str, function: Any, /, w: Array, *more: Any, **named: Any) -> Any:
+        if self._remembers and kind != "hess" and not (more or named):
+            point = self._point_at(w)
+            if kind not in point.counted:
+                point.counted.add(kind)
+                self._counts[kind] += 1
+            answer = getattr(point, kind)
+        else:
+            self._counts[kind] += 1
+            answer = function(w, *more, **named)
+        if kind != "grad" or (type(answer) is type(w) is np.ndarray and answer.shape == w.shape):
+            return answer
+        return in_shape(answer, np.shape(w), "gradient")
+
+    def _point_at(self, w: Array) -> Point:
+        w = np.asarray(w)
+        for point in self._points:  # the most recently used first
+            if point.w is w or point.is_at(w):
+                self._points.remove(point)
+                break
+        else:
+            point = Point(self._f, w)
+        self._points[:] = [point, *self._points[:3]]
+        return point
+
+    def _recall_value(self, w: Array) -> Any:
+        return self._point_at(w).value
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:  # for isinstance
@@ -157,79 +186,3 @@ class Counted:
 
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(self._f, name, value)
-
-
-@dataclass
-class KnownPoint:
-    """What has been computed at w, and which of it the rule has asked for."""
-
-    w: Array
-    value: float | None = None
-    backward: Callable[[], Array] | None = None
-    grad: Array | None = None
-    value_counted: bool = False
-    grad_counted: bool = False
-
-
-class Remembered(Counted):
-    """Stands for a pure objective before a pure rule, and computes nothing twice in a row.
-
-    A pure rule changes no array that it shares with f, so none needs to be copied.
-    """
-
-    _shares_forward_pass: bool
-    _points: deque[KnownPoint]  # the most recently used first
-
-    def __init__(self, f: Any, evaluations: Evaluations, shares_forward_pass: bool):
-        super().__init__(f, evaluations)
-        vars(self).update(_shares_forward_pass=shares_forward_pass, _points=deque(maxlen=4))
-
-    def __call__(self, w: Array) -> Any:
-        point = self._point_at(w)
-        if not point.value_counted:
-            self._evaluations.value += 1
-            point.value_counted = True
-        return self._value_at(point)
-
-    def grad(self, w: Array) -> Array:
-        point = self._point_at(w)
-        if not point.grad_counted:
-            self._evaluations.grad += 1
-            point.grad_counted = True
-        return self._grad_at(point)
-
-    def uncounted_value(self, w: Array) -> Any:
-        return self._value_at(self._point_at(w))
-
-    def uncounted_grad(self, w: Array) -> Array:
-        return self._grad_at(self._point_at(w))
-
-    def _point_at(self, w: Array) -> KnownPoint:
-        w = np.asarray(w)
-        for i, point in enumerate(self._points):
-            if point.w is w or _identical(point.w, w):
-                del self._points[i]
-                break
-        else:
-            point = KnownPoint(w)
-        self._points.appendleft(point)
-        return point
-
-    def _value_at(self, point: KnownPoint) -> Any:
-        if point.value is None and self._shares_forward_pass:
-            point.value, point.backward = self._f.forward(point.w)
-        elif point.value is None:
-            point.value = self._f(point.w)
-        return point.value
-
-    def _grad_at(self, point: KnownPoint) -> Array:
-        if point.grad is None:
-            point.grad = point.backward() if point.backward else self._f.grad(point.w)
-            point.backward = None  # which holds every layer's inputs
-        return point.grad
-
-
-def _identical(a: Array, b: Array) -> bool:
-    """Equal to the last bit. Most points that differ do so in their last weight."""
-    alike = a.shape == b.shape and a.dtype == b.dtype and a.item(-1) == b.item(-1)
-    return alike and a.tobytes() == b.tobytes()

@@ -1,6 +1,6 @@
 """What a run leaves behind: its losses, its path and its status."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -46,16 +46,6 @@ def blew_up(first_loss: Any, last_loss: Any) -> Any:
     return last_loss > 1e6 * np.maximum(1, np.abs(first_loss))
 
 
-@dataclass(slots=True)
-class Iterate:
-    """Where a run was after some number of steps."""
-
-    t: int
-    time: float
-    w: Array
-    state: dict[str, Any]
-
-
 class History:
     """The record of a run so far: every loss, one iterate in `every`, and the latest."""
 
@@ -68,7 +58,7 @@ class History:
         self.most_kept = max(2, PATH_LIMIT // w0.size)
         self.status = "finished"
         self.losses: list[float] = []
-        self.kept: list[Iterate] = []
+        self.kept: list[tuple[int, float, Array, dict[str, Any]]] = []  # step, time, w, state
         self.began = perf_counter()
 
     def record(self, w: Array, loss: float) -> None:
@@ -81,9 +71,10 @@ class History:
         if not self.evaluator.all_pure:
             w = w.copy()  # which the next step might change in place
         state = deepcopy(self.stepper.state) if self.record_state else {}
-        self.latest = Iterate(len(self.losses), perf_counter(), w, state)
+        t = len(self.losses)
+        self.latest = t, perf_counter(), w, state
         self.losses.append(loss)
-        if self.latest.t % self.every == 0:
+        if t % self.every == 0:
             self.kept.append(self.latest)
             if len(self.kept) > self.most_kept:
                 self.kept, self.every = self.kept[::2], 2 * self.every
@@ -103,26 +94,16 @@ class History:
 
     def result(self) -> Result:
         kept = self.kept if self.kept[-1] is self.latest else [*self.kept, self.latest]
+        steps, times, path, states = zip(*kept, strict=True)
         losses = np.array(self.losses, dtype=float)
         return Result(
             name=self.stepper.name,
             status="diverged" if blew_up(losses[0], losses[-1]) else self.status,
             evaluations=self.evaluator.evaluations,
-            w=self.latest.w.copy(),
+            w=path[-1].copy(),
             losses=losses,
-            path=np.array([iterate.w for iterate in kept]),
-            path_steps=np.array([iterate.t for iterate in kept]),
-            seconds=np.array([iterate.time for iterate in kept]) - self.began,
-            states=[iterate.state for iterate in kept] if self.record_state else [],
+            path=np.array(path),
+            path_steps=np.array(steps),
+            seconds=np.array(times) - self.began,
+            states=list(states) if self.record_state else [],
         )
-
-
-def with_progress(items: Sequence[Any], label: str, patience: float = 2.0) -> Iterator[Any]:
-    """The items, with a progress bar once they have taken `patience` seconds."""
-    deadline, remaining = perf_counter() + patience, iter(items)
-    for done, item in enumerate(remaining, 1):
-        yield item
-        if perf_counter() > deadline:
-            from course_lib.engine.progress_bar import progress_bar  # tqdm is slow to load
-
-            yield from progress_bar(remaining, label, len(items), done)
