@@ -12,7 +12,7 @@ import numpy as np
 
 from course_lib.gradients import Array, Function, refuse_huge_matrix, value_or_nan
 
-SINGLE = 2.0**-23  # the relative rounding of float32
+SINGLE, DOUBLE = 2.0**-23, 2.0**-52  # the relative rounding of float32 and of float64
 CLEAR = 1e4  # a change of this many roundings gives a slope to four digits
 
 
@@ -31,8 +31,8 @@ class Difference:
         self.h, self.size, self.before, self.after = h, abs(middle), middle - down, up - middle
         self.slope = (up - down) / (2 * h)
         self.change = abs(self.before) + abs(self.after)
-        extra_bits = 29 * (_exceeds_float32(up) | _exceeds_float32(down))
-        self.rounding = self.size * SINGLE / 2**extra_bits
+        is_double = _exceeds_float32(up) | _exceeds_float32(down)
+        self.rounding = self.size * (SINGLE + is_double * (DOUBLE - SINGLE))
 
     def is_good(self, slight: float = 1e-6) -> Any:
         """Whether f's change is clear of rounding, and its bend slight or small beside its rise."""
