@@ -10,36 +10,18 @@ from course_lib.engine.purity import pure
 from course_lib.gradients import gradient_check, numerical_gradient, relative_error
 from course_lib.line_search import armijo, wolfe
 from course_lib.models import MLP, LeastSquares, Noisy, Softmax
-from course_lib.objectives import (
-    Beale,
-    ManyMinima,
-    Objective,
-    Plateau,
-    Quadratic,
-    Rosenbrock,
-    Saddle,
-)
-from course_lib.rules import (
-    adagrad,
-    adam,
-    adamw,
-    bfgs,
-    bfgs_update,
-    damped_newton,
-    gd,
-    lbfgs,
-    local_search,
-    momentum,
-    muon,
-    nesterov,
-    newton,
-    random_search,
-    rmsprop,
-    steepest_descent,
-    two_loop,
-)
 from course_lib.runs import Result, run
 from course_lib.sweeps import sweep
+
+# isort: off
+# The objectives and the rules, a family to a line.
+from course_lib.objectives import Objective, Quadratic
+from course_lib.objectives import Beale, ManyMinima, Plateau, Rosenbrock, Saddle
+from course_lib.rules import random_search, local_search
+from course_lib.rules import gd, momentum, nesterov
+from course_lib.rules import adagrad, rmsprop, adam, adamw, muon
+from course_lib.rules import newton, steepest_descent, damped_newton
+from course_lib.rules import bfgs, bfgs_update, lbfgs, two_loop
 
 _ON_FIRST_USE = {"check": "checking", "explore": "display"}
 

@@ -12,7 +12,7 @@ import math
 import os
 from functools import lru_cache, partial
 from numbers import Number
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -31,6 +31,9 @@ VOCABULARY = frozenset(
     size solve sqrt square stack sum T tan tanh trace tuple vdot where zeros zeros_like zip
     """.split()  # noqa: SIM905
 )
+_HOMES = (builtins, copy, math, np, np.linalg)
+_COMMON = [vars(home)[name] for home in _HOMES for name in vars(home).keys() & VOCABULARY]
+_COMMON_IDS = {id(thing) for thing in (math, np, np.linalg, *_COMMON)}
 _ENGINE = os.path.dirname(__file__)
 _OUR_FOLDERS = (_ENGINE, os.path.dirname(_ENGINE))
 
@@ -62,9 +65,7 @@ def broadcasts(thing: Any) -> bool:
     """Whether a rule or an objective was declared elementwise, and is still as it was then."""
     if not isinstance(thing, FunctionType):
         return type(thing) in _elementwise and is_pure(thing)
-    if thing not in _elementwise or not _is_as_declared(thing):
-        return False
-    return all(broadcasts(used) for used in _used_by(thing) if _is_helper(used))
+    return thing in _elementwise and _is_as_declared(thing) and all(map(broadcasts, _calls(thing)))
 
 
 def is_pure(thing: Any, seen: set[int] | None = None) -> bool:
@@ -72,7 +73,7 @@ def is_pure(thing: Any, seen: set[int] | None = None) -> bool:
     if thing is None or isinstance(thing, Number | str | np.bool_) or type(thing) is np.ndarray:
         return getattr(thing, "dtype", None) != np.dtype(object)
     seen = set() if seen is None else seen
-    if id(thing) in seen:  # as in a function that calls itself
+    if id(thing) in _COMMON_IDS or id(thing) in seen:  # seen, as in a function that calls itself
         return True
     seen.add(id(thing))
     parts = _parts_of(thing)
@@ -81,40 +82,31 @@ def is_pure(thing: Any, seen: set[int] | None = None) -> bool:
 
 def _parts_of(thing: Any) -> list[Any] | None:
     """What must be pure for `thing` to be, or None if it is not pure in itself."""
-    if type(thing) in (list, tuple):
-        return list(thing)
-    if type(thing) is dict:
-        return list(thing.values())
+    if type(thing) in (list, tuple, dict):
+        return list(thing.values() if type(thing) is dict else thing)
     if type(thing) is partial:
         return [thing.func, *thing.args, *thing.keywords.values()]
     if isinstance(thing, MethodType):
         return [thing.__self__, thing.__func__]
-    if isinstance(thing, ModuleType):
-        return [] if thing in (math, np, np.linalg) else None
-    if _is_in_vocabulary(thing):
-        return []
+    if _is_ours(thing):
+        return _calls(thing)
     if isinstance(thing, FunctionType):
-        if _is_ours(thing):
-            return [used for used in _used_by(thing) if _is_helper(used)]
         if _is_as_declared(thing):
             return []
-        return _used_by(thing) if _is_formula(thing.__code__) else None
-    if not _is_as_declared(type(thing)):
-        return None
-    methods, attributes = _declared[type(thing)], getattr(thing, "__dict__", {})
-    if methods.keys() & attributes.keys():  # such as f.grad = ...
-        return None
-    ours = [method for method in methods.values() if _is_ours(method)]  # for the helpers they call
-    return ours + [value for value in attributes.values() if callable(value)]
+        outer = _global_names(thing.__code__) - thing.__globals__.keys()  # such as print or next
+        return _reads(thing) if _is_formula(thing.__code__) and outer <= VOCABULARY else None
+    attributes = getattr(thing, "__dict__", {})
+    if not _is_as_declared(type(thing)) or _declared[type(thing)].keys() & attributes.keys():
+        return None  # of another class, or patched as in f.grad = ...
+    our_methods = filter(_is_ours, _declared[type(thing)].values())
+    return [*our_methods, *filter(callable, attributes.values())]
 
 
 def _code_of(thing: Any) -> Any:
     """A function's code, or a class's methods and properties by name."""
     if isinstance(thing, FunctionType):
         return thing.__code__
-    attributes: dict[str, Any] = {}
-    for base in reversed(thing.__mro__[:-1]):
-        attributes.update(vars(base))
+    attributes = {k: v for base in reversed(thing.__mro__[:-1]) for k, v in vars(base).items()}
     return {k: v for k, v in attributes.items() if callable(v) or isinstance(v, property)}
 
 
@@ -128,32 +120,19 @@ def _is_ours(thing: Any) -> bool:
     return is_function and thing.__code__.co_filename.rpartition(os.sep)[0] in _OUR_FOLDERS
 
 
-def _is_helper(thing: Any) -> bool:
-    """Of all that the library's code uses, what a patch might have put other behaviour into."""
-    return callable(thing) and not isinstance(thing, type) and not _is_in_vocabulary(thing)
+def _calls(function: FunctionType) -> list[Any]:
+    """The functions that one of ours calls, where a patch might have put other behaviour."""
+    return [used for used in _reads(function) if callable(used) and not isinstance(used, type)]
 
 
-def _is_in_vocabulary(thing: Any) -> bool:
-    name = getattr(thing, "__name__", None)
-    homes = (builtins, copy, math, np, np.linalg)
-    return name in VOCABULARY and any(vars(home).get(name) is thing for home in homes)
-
-
-def _used_by(function: FunctionType) -> list[Any]:
+def _reads(function: FunctionType) -> list[Any]:
     """The present values of a function's defaults, and of the outer variables that it reads."""
-    used = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-    unknown = object()
-    for name in _global_names(function.__code__):
-        if name in function.__globals__:
-            used.append(function.__globals__[name])
-        elif name not in VOCABULARY and not _is_ours(function):
-            used.append(unknown)  # such as print or next
-    for cell in function.__closure__ or ():
-        try:
-            used.append(cell.cell_contents)
-        except ValueError:  # not assigned yet
-            used.append(unknown)
-    return used
+    values = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    values += [function.__globals__.get(name) for name in _global_names(function.__code__)]
+    try:
+        return values + [cell.cell_contents for cell in function.__closure__ or ()]
+    except ValueError:  # a variable that is not assigned yet could become anything
+        return [object()]
 
 
 def _inner(code: CodeType) -> list[CodeType]:
