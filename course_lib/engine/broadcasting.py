@@ -45,18 +45,18 @@ class ColumnByColumn:
         for i, h in enumerate(first_step(w)):  # the first step is tried for all the runs together
             nudge = np.zeros(w.shape)
             nudge[i] = h
-            first = Difference(h, nearby(w - nudge), middle, nearby(w + nudge))
+            first = Difference(h, nearby(w + nudge), middle, nearby(w - nudge))
             g[i] = first.slope
             for k in np.flatnonzero(np.isfinite(middle) & ~first.is_good()):
-                g[i, k] = best_difference(self.f, w[:, k], i, middle.item(k), h.item(k)).slope
+                g[i, k] = best_difference(self.f, w[:, k], i, middle.item(k)).slope
         return g
 
     def _values(self, w: Array, or_else: Function) -> Array:
         """The bare function is the quicker. `or_else` is for when it gives no plain numbers."""
         live, values = np.isfinite(w).all(axis=0), np.full(w.shape[1], np.nan)
         try:
-            found = np.array(list(map(self.f.given_value, w.T[live])))
-            values[live] = found.astype(float, casting="safe").reshape(live.sum())
+            found = np.array(list(map(self.f.given_value, w.T.compress(live, axis=0))))
+            values[live] = found.astype(float, casting="safe").reshape(len(found))
         except (ArithmeticError, TypeError, ValueError):
             values[live] = list(map(or_else, w.T[live]))
         return values

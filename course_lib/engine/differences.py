@@ -13,21 +13,22 @@ import numpy as np
 from course_lib.gradients import Array, Function, refuse_huge_matrix, value_or_nan
 
 SINGLE, DOUBLE = 2.0**-23, 2.0**-52  # the relative rounding of float32 and of float64
+SMALL_STEP = 2.0**-17  # the first step for a weight below 64
 CLEAR = 1e4  # a change of this many roundings gives a slope to four digits
 
 
-def first_step(w: Array) -> Array:
+def first_step(w: Any) -> Any:
     """About 1e-5, or for a large weight the gap between float32 numbers there.
 
     Powers of two are added without rounding, even if f goes on to turn w into float32.
     """
-    return np.maximum(2.0**-17, np.ldexp(SINGLE / 2, np.frexp(w)[1]))
+    return np.maximum(SMALL_STEP, np.ldexp(SINGLE / 2, np.frexp(w)[1]))
 
 
 class Difference:
-    """From f at x − h, x and x + h, as numbers or as arrays for many x. NaN fails every test."""
+    """From f at x + h, x and x − h, as numbers or as arrays for many x. NaN fails every test."""
 
-    def __init__(self, h: Any, down: Any, middle: Any, up: Any):
+    def __init__(self, h: Any, up: Any, middle: Any, down: Any):
         self.h, self.size, self.before, self.after = h, abs(middle), middle - down, up - middle
         self.slope = (up - down) / (2 * h)
         self.change = abs(self.before) + abs(self.after)
@@ -46,16 +47,20 @@ def _exceeds_float32(value: Any) -> Any:
     return (value + large) - large != value
 
 
-def best_difference(f: Function, w: Array, i: int, middle: float, h: float) -> Difference:
-    """The difference in weight i at w, where f has the value `middle`, from the first step h."""
+def best_difference(f: Function, w: Array, i: int, middle: float) -> Difference:
+    """The difference in weight i at w, where f has the value `middle`."""
+    x = w.item(i)
+    h = SMALL_STEP if abs(x) < 64 else float(first_step(x))  # numpy is slow on one number
 
     def over(h: float) -> Difference:
-        x, up, down = w.item(i), w.copy(), w.copy()
+        up, down = w.copy(), w.copy()
         up.flat[i], down.flat[i] = x + h, x - h
-        return Difference(h, value_or_nan(f, down), middle, value_or_nan(f, up))
+        return Difference(h, value_or_nan(f, up), middle, value_or_nan(f, down))
 
-    first = over(h) if isfinite(middle) else Difference(h, nan, nan, nan)
-    if first.is_good() or not isfinite(middle):
+    if not isfinite(middle):
+        return Difference(h, nan, nan, nan)
+    first = over(h)
+    if first.is_good():
         return first
     if first.change <= CLEAR * first.rounding:
         return _lengthened(first, over)
@@ -90,8 +95,8 @@ def _lengthened(best: Difference, over: Callable[[float], Difference]) -> Differ
 @np.errstate(all="ignore")
 def _differences(f: Function, w: Array) -> list[Difference]:
     """The best difference for each weight. An error at w itself is the caller's to see."""
-    middle, steps = float(f(w.copy())), first_step(w).ravel().tolist()
-    return [best_difference(f, w, i, middle, h) for i, h in enumerate(steps)]
+    middle = float(f(w.copy()))
+    return [best_difference(f, w, i, middle) for i in range(w.size)]
 
 
 def gradient(f: Function, w: Array) -> Array:

@@ -70,13 +70,15 @@ class Evaluator:
 
         That costs as much as an epoch of minibatches, so it is tested once an epoch, and at the
         end. A gradient that may be random can be small by luck: it must be small in many draws
-        running, and in twice as many after each false alarm.
+        running, and in twice as many after each false alarm. Its largest entry is tested too,
+        since a norm can underflow.
         """
         if t % self.epoch != 0 and t != self.steps:
             return False
         for draw in range(self.draws):
             g = self.memory.at(w).grad() if self.memory and self.rows is None else self.f.grad(w)
-            if not max(np.linalg.norm(g), np.abs(g).max()) <= self.tol:  # a norm can underflow
+            g = np.asarray(g, dtype=float)
+            if not (np.linalg.norm(g) <= self.tol and np.abs(g).max() <= self.tol):
                 if draw > 0:
                     self.draws *= 2
                 return False

@@ -52,10 +52,8 @@ def column_names(X: Any) -> list[Any] | None:
 def _finite_numbers(given: Any, name: str, advice: str) -> Array:
     if hasattr(given, "toarray"):
         raise ValueError(f"{name} is a sparse matrix. Pass {name}.toarray().")
-    if hasattr(given, "isna") and np.any(np.asarray(given.isna())):
-        _refuse_missing(np.asarray(given.isna()), name)  # pandas' own NA is not a float
-    if np.ma.is_masked(given):
-        _refuse_missing(given.mask, name)
+    # Neither pandas' own NA nor a masked value would become NaN.
+    _refuse_missing(given.isna() if hasattr(given, "isna") else np.ma.getmask(given), name)
     try:
         array = np.asarray(given)
         if array.dtype.kind in "cmM":  # which numpy would turn into floats, wrongly
@@ -66,14 +64,14 @@ def _finite_numbers(given: Any, name: str, advice: str) -> Array:
         raise ValueError(
             f"{name} must be numbers, in rows of one length, and not text ({error}). {advice}"
         ) from None
-    if not np.isfinite(array).all():
-        _refuse_missing(~np.isfinite(array), name)
+    _refuse_missing(~np.isfinite(array), name)
     return array
 
 
-def _refuse_missing(is_missing: Array, name: str) -> None:
-    row = np.nonzero(np.atleast_1d(is_missing))[0][0]
-    raise ValueError(
-        f"{name} has a missing, NaN or infinite value in row {row}, and {is_missing.sum()} in all. "
-        "Drop those rows from X and y, or fill the values in."
-    )
+def _refuse_missing(is_missing: Any, name: str) -> None:
+    is_missing = np.atleast_1d(is_missing)
+    if is_missing.any():
+        raise ValueError(
+            f"{name} has a missing, NaN or infinite value in row {is_missing.nonzero()[0][0]}, and "
+            f"{is_missing.sum()} in all. Drop those rows from X and y, or fill the values in."
+        )
