@@ -62,7 +62,7 @@ def test_writing_problems(tmp_path, monkeypatch):
     with path.with_suffix(".py").open("a", encoding="utf-8") as file:
         file.write(hidden)
     exec(plain, namespace := {})
-    assert list(namespace["shorten_cases"](default_rng(0))[0]["arguments"]) == ["g", "limit"]
+    assert list(namespace["shorten_cases"](default_rng(0))[0].arguments) == ["g", "limit"]
     follow("writing-problems.md")
 
     assert course_lib.check("sign_descent", course_lib.gd).mistake == "no-sign"

@@ -74,13 +74,12 @@ def _canvas(full: Sheet, exam: Exam, column: str | None) -> Export:
             "The gradebook's Points Possible row is missing, or has nothing for "
             f"{full.header[at]!r}, so totals cannot be scaled. Use the file as it was exported."
         )
-    if possible is None:
-        possible = [""] * len(full.header)
-        possible[name_at[0]] = "Points Possible"
-    _learn_decimal_mark(sheet, possible)
-    possible[at] = possible[at].strip() or sheet.format(exam.all_points)
-    most = _maximum(possible[at])
-    sheet.rows.append([possible[k] for k in kept])
+    most = exam.all_points
+    if possible:
+        _learn_decimal_mark(sheet, possible)
+        possible[at] = possible[at].strip() or sheet.format(most)
+        most = _maximum(possible[at])
+        sheet.rows.append([possible[k] for k in kept])
 
     naming = [k for k in kept[:-1] if IDENTIFYING.search(full.header[k]) and k != full.column("id")]
     students = []

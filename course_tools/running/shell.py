@@ -79,5 +79,5 @@ def make_shell() -> Shell:
     shell: Shell = Shell.instance(config=Config(HistoryManager=Config(enabled=False)))
     shell.db = {}  # for `%cd`; its file is outside the sandbox
     shell.supervise = lambda _, execute: execute()
-    shell.run_cell("0")  # loads what IPython needs for its first cell
+    shell.run_cell("pass")  # loads what IPython needs for its first cell
     return shell

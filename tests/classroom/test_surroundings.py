@@ -36,7 +36,7 @@ def test_a_pause_is_not_the_students_time(tmp_path, who):
     (scratch := tmp_path / "scratch").mkdir()
     command, environment = COURSE + arguments(source, tmp_path / "out"), dict(TMPDIR=str(scratch))
     with psutil.Popen(command, env=os.environ | environment) as grader:
-        while not list(scratch.glob("*/inside")):
+        while not list(scratch.glob("*/*/*/inside")):
             assert grader.poll() is None
             time.sleep(0.02)
         theirs = grader.children(recursive=True)
