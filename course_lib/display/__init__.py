@@ -3,8 +3,7 @@
 A Panel is a list of marks. `figure` draws panels with matplotlib, and `lab` on a canvas.
 """
 
-from course_lib.display.charts import landscape, loss_curves, surface
-from course_lib.display.heat import heat_map, images, sweep_map
+from course_lib.display.charts import heat_map, images, landscape, loss_curves, surface, sweep_map
 from course_lib.display.live.controls import Choice, LogSlider, Point, Slider
 from course_lib.display.live.explore import explore
 from course_lib.display.live.lab import lab

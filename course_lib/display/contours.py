@@ -1,7 +1,9 @@
 """The contours of a map: at which heights they lie, and their lines, shading and labels."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+import inspect
+import math
+import pickle
+from functools import lru_cache, partial
 from math import ceil, floor, log
 from typing import Any
 
@@ -10,27 +12,23 @@ from contourpy import contour_generator
 
 from course_lib.display.marks import Backdrop, Mark, joined
 from course_lib.display.style import LOWLAND, SHADE
-from course_lib.engine.broadcasting import values_at
-from course_lib.engine.purity import broadcasts
-from course_lib.gradients import Array
-from course_lib.objectives import View
+from course_lib.engine.purity import broadcasts, is_pure
+from course_lib.gradients import Array, Function, value_or_nan
+from course_lib.objectives import Objective, View
 
 MOST_LEVELS = 19
+Levels = tuple[dict[float, str], str]  # the name of each height from the lowest up, and a caption
+make_tracer: Any = partial(contour_generator, line_type="Separate", fill_type="OuterOffset")
 
 
 def values_where_defined(f: Any, points: Array) -> Array:
     """f at each row, and NaN where it fails as math.log(-1) does, unless it fails everywhere."""
-    if broadcasts(f):
-        return values_at(f, points)
-    values, failures = np.full(len(points), np.nan), 0
     with np.errstate(all="ignore"):
-        for i, w in enumerate(np.array(points)):
-            try:
-                values[i] = f(w)
-            except (ValueError, ArithmeticError):
-                failures += 1
-                if failures == len(points):
-                    raise
+        if broadcasts(f):
+            return f(points.T)
+        values = np.array([value_or_nan(f, w) for w in points.copy()])
+        if np.isnan(values).all():
+            f(points[0].copy())  # for its error
     return values
 
 
@@ -41,31 +39,83 @@ def heights(f: Any, view: View, size: int) -> tuple[Array, Array, Array]:
 
 
 def contours(f: Any, view: View, detail: int | None = None, spacing: str = "auto") -> Backdrop:
-    """f is evaluated every time, since it may have changed. Only equal heights share a tracing."""
+    """f is evaluated afresh unless it cannot have changed. Equal heights share a tracing."""
     if spacing not in ("auto", "even", "factor"):
         raise ValueError(f'spacing is "auto", "even" or "factor", not {spacing!r}.')
     size = detail or (141 if broadcasts(f) else 71)
-    (left, right), (bottom, top) = view
-    return _traced(
-        heights(f, view, size)[2].tobytes(), size, ((left, right), (bottom, top)), spacing
-    )
+    window: Any = tuple(map(tuple, view))  # as the key of a cache
+    if ingredients := _ingredients(f):
+        z = _remembered_heights(f.given_value, ingredients, window, size)
+    else:
+        z = heights(f, window, size)[2]
+    return _traced(z.tobytes(), size, window, spacing)
 
 
-@dataclass
-class Levels:
-    names: dict[float, str]  # of each height, from the lowest up
-    caption: str
+def _ingredients(f: Any) -> Any:
+    """The code and the numbers that decide a pure formula in w alone; None for any other f."""
+    if not (type(f) is Objective and inspect.isfunction(f.given_value) and is_pure(f)):
+        return None
+    code, outer = f.given_value.__code__, inspect.getclosurevars(f.given_value)
+    outside = [*outer.globals.values(), *outer.nonlocals.values()]
+    used = [x for x in outside if x is not np and x is not math]
+    # Defaults, inner functions and helpers could bring in numbers that are not among these.
+    if code.co_argcount + code.co_kwonlyargcount > 1 or any(map(inspect.iscode, code.co_consts)):
+        return None
+    only_numbers = all(isinstance(x, int | float | np.ndarray) for x in used)
+    return (code, pickle.dumps(used)) if only_numbers else None
 
 
-def even_levels(low: float, high: float) -> Levels:
+@lru_cache(maxsize=16)
+def _remembered_heights(formula: Function, ingredients: Any, view: View, size: int) -> Array:
+    return heights(Objective(formula), view, size)[2]
+
+
+@lru_cache(maxsize=16)
+def _traced(packed_heights: bytes, size: int, view: View, spacing: str) -> Backdrop:
+    x, y = np.linspace(*view[0], size), np.linspace(*view[1], size)
+    z = np.frombuffer(packed_heights).reshape(size, size)
+    z = np.where(np.abs(z) < 1e300, z, np.nan)
+    (names, caption), tracer = _levels(x, y, z, spacing), make_tracer(x, y, z)
+    marks = [Mark("fill", _ground_above(tracer, -np.inf), color=LOWLAND)]
+    for level in names:
+        ground = _ground_above(tracer, level)
+        marks.append(Mark("fill", ground, color=SHADE, alpha=0.45 / len(names)))
+    lines = [joined(tracer.lines(level)) for level in names]
+    marks.append(Mark("line", joined(lines), color="#6F9BBD", width=0.6, alpha=0.7))
+    named = list(zip(names.values(), lines, strict=True))
+    marks += _labels(dict(named[1::2] if len(named) > 6 else named), view)
+    undefined = "; blank where undefined" if np.isnan(z).any() else ""
+    return Backdrop(tuple(marks), caption + undefined)
+
+
+def _levels(x: Array, y: Array, z: Array, spacing: str) -> Levels:
+    """By default even, unless half of the map would lie in the lowest tenth of their range."""
+    known = z[np.isfinite(z)]
+    if not known.size or np.ptp(known) <= max(1e-13 * np.abs(known).max(), 1e-290):
+        return {}, "level ground" if known.size else "no contours"
+    gentle = np.median(known) - known.min() >= np.ptp(known) / 10
+    if spacing == "even" or (spacing == "auto" and gentle):
+        return _even_levels(known.min(), known.max())
+    names, caption = _factor_levels(known)
+    # A valley narrower than the grid breaks into false islands, whose number depends on the grid.
+    fine, coarse = make_tracer(x, y, z), make_tracer(x[::2], y[::2], z[::2, ::2])
+    for level in reversed(list(names)[: len(names) // 2]):
+        pieces = fine.lines(level)
+        has_islands = len(pieces) > 1 and any(np.array_equal(p[0], p[-1]) for p in pieces)
+        if has_islands and len(pieces) != len(coarse.lines(level)):
+            return {height: name for height, name in names.items() if height > level}, caption
+    return names, caption
+
+
+def _even_levels(low: float, high: float) -> Levels:
     least = (high - low) / MOST_LEVELS
     decade = 10.0 ** floor(log(least, 10))
     gap = next(k * decade for k in (1, 2, 5, 10, 20) if k * decade >= least)
     levels = [k * gap for k in range(floor(low / gap) + 1, ceil(high / gap))]
-    return Levels({level: f"{level:.12g}" for level in levels}, f"contours {gap:g} apart")
+    return {level: f"{level:.12g}" for level in levels}, f"contours {gap:g} apart"
 
 
-def factor_levels(known: Array) -> Levels:
+def _factor_levels(known: Array) -> Levels:
     """Powers of a factor, counted from zero if the floor is near zero, and else from the floor."""
     low, high = known.min(), known.max()
     from_zero = 0 <= low <= np.median(known) / 10
@@ -77,52 +127,9 @@ def factor_levels(known: Array) -> Levels:
     rises = [float(factor) ** k for k in powers]
     if from_zero:
         names = {rise: f"{rise:.0f}" if 100 < rise < 1e5 else f"{rise:.3g}" for rise in rises}
-        return Levels(names, f"each contour {factor:g}× the last")
+        return names, f"each contour {factor:g}× the last"
     names = {base + rise: f"+{rise:.3g}" for rise in rises}
-    return Levels(names, f"each contour {factor:g}× as far above {base:.4g}")
-
-
-def levels_for(x: Array, y: Array, z: Array, spacing: str) -> Levels:
-    """By default even, unless half of the map would lie in the lowest tenth of their range."""
-    known = z[np.isfinite(z)]
-    if not known.size or np.ptp(known) <= max(1e-13 * np.abs(known).max(), 1e-290):
-        return Levels({}, "level ground" if known.size else "no contours")
-    gentle = np.median(known) - known.min() >= np.ptp(known) / 10
-    if spacing == "even" or (spacing == "auto" and gentle):
-        return even_levels(known.min(), known.max())
-    levels = factor_levels(known)
-    # A valley narrower than the grid breaks into false islands, whose number depends on the grid.
-    fine, coarse = _tracer(x, y, z), _tracer(x[::2, ::2], y[::2, ::2], z[::2, ::2])
-    for level in reversed(list(levels.names)[: len(levels.names) // 2]):
-        pieces = fine.lines(level)
-        has_islands = len(pieces) > 1 and any(np.array_equal(p[0], p[-1]) for p in pieces)
-        if has_islands and len(pieces) != len(coarse.lines(level)):
-            levels.names = {height: name for height, name in levels.names.items() if height > level}
-            break
-    return levels
-
-
-def _tracer(x: Array, y: Array, z: Array) -> Any:
-    return contour_generator(x, y, z, line_type="Separate", fill_type="OuterOffset")
-
-
-@lru_cache(maxsize=16)
-def _traced(packed_heights: bytes, size: int, view: View, spacing: str) -> Backdrop:
-    x, y = np.meshgrid(np.linspace(*view[0], size), np.linspace(*view[1], size))
-    z = np.frombuffer(packed_heights).reshape(size, size).clip(-1e300, 1e300)
-    z[np.abs(z) == 1e300] = np.nan
-    levels, tracer = levels_for(x, y, z, spacing), _tracer(x, y, z)
-    lines = {level: joined(tracer.lines(level)) for level in levels.names}
-    marks = [Mark("fill", _ground_above(tracer, -np.inf), color=LOWLAND)]
-    for level in levels.names:
-        marks.append(
-            Mark("fill", _ground_above(tracer, level), color=SHADE, alpha=0.45 / len(lines))
-        )
-    marks.append(Mark("line", joined(list(lines.values())), color="#6F9BBD", width=0.6, alpha=0.7))
-    named = [(levels.names[level], line) for level, line in lines.items()]
-    marks += _labels(dict(named[1::2] if len(named) > 6 else named), view)
-    undefined = "; blank where undefined" if np.isnan(z).any() else ""
-    return Backdrop(tuple(marks), levels.caption + undefined)
+    return names, f"each contour {factor:g}× as far above {base:.4g}"
 
 
 def _ground_above(tracer: Any, level: float) -> Array:

@@ -6,35 +6,17 @@ from math import ceil
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
+from matplotlib import cm, colors, patches, patheffects, rc_context, ticker
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm, Normalize, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.patheffects import withStroke
-from matplotlib.ticker import LogLocator, NullFormatter
 from PIL import Image
 
 from course_lib.display.marks import Mark, Plot
-from course_lib.display.style import INK, LIGHT_THEME, LOWLAND, SIDES
-from course_lib.gradients import Array
+from course_lib.display.style import INK, LIGHT_THEME, LOWLAND, SIDES, STYLE
 
 DARK, GREY, DPI, CSS_DPI = LIGHT_THEME[INK], "#59626C", 138, 92
-HOUSE: Any = {
-    "font.size": 9.5,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "axes.edgecolor": "#A9B0B8",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "xtick.color": GREY,
-    "ytick.color": GREY,
-    "grid.color": "#E9ECEF",
-    "axes.axisbelow": True,
-}
 
 
 def draw(panels: Sequence[Plot], columns: int) -> tuple[bytes, int]:
@@ -42,8 +24,8 @@ def draw(panels: Sequence[Plot], columns: int) -> tuple[bytes, int]:
     row_of_images = panels[0].xticks and panels[0].equal
     width = 8.4 if columns > 1 or row_of_images else 6.4
     height = rows * max(_height(panel, width / columns) for panel in panels)
-    with rc_context(HOUSE), np.errstate(all="ignore"):
-        canvas = FigureCanvasAgg(page := Figure((width, height), DPI, layout="constrained"))
+    with rc_context(STYLE["matplotlib"]), np.errstate(all="ignore"):
+        canvas = FigureCanvasAgg(page := Figure((width, height), DPI))
         for place, panel in enumerate(panels, 1):
             if panel.relief is None:
                 _flat(page.add_subplot(rows, columns, place), panel)
@@ -52,20 +34,19 @@ def draw(panels: Sequence[Plot], columns: int) -> tuple[bytes, int]:
                 _relief(ax, panel)
         _legend(page, panels)
         canvas.draw()
-    colors = {_color(mark) for panel in panels for mark in panel.marks} | {DARK}
-    for panel in panels:
-        colors.update(panel.colorbar.samples(12) if panel.colorbar else ())
-    return _small_png(np.asarray(canvas.buffer_rgba())[..., :3], colors), round(width * CSS_DPI)
+    return _small_png(np.asarray(canvas.buffer_rgba())[..., :3], panels), round(width * CSS_DPI)
 
 
-def _small_png(pixels: Any, colors: set[str]) -> bytes:
+def _small_png(pixels: Any, panels: Sequence[Plot]) -> bytes:
     """A palette makes the file a third of the size, which keeps a lecture under 1 MB.
 
     It favours common colours, so a stripe of each mark's is added while it is chosen.
     """
+    used = {_color(mark) for panel in panels for mark in panel.marks} | {DARK}
+    used |= {shade for panel in panels if panel.colorbar for shade in panel.colorbar.samples(12)}
     height, width, _ = pixels.shape
     tints = np.linspace(1, 0.2, 5).repeat(ceil(width / 5))[:width, None]
-    stripes = [255 - tints * (255 - 255 * np.array(to_rgb(color))) for color in sorted(colors)]
+    stripes = [255 - tints * (255 - 255 * np.array(colors.to_rgb(c))) for c in sorted(used)]
     picture = Image.fromarray(np.vstack([pixels, np.repeat(stripes, 30, axis=0).astype(np.uint8)]))
     small = picture.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
     small.crop((0, 0, width, height)).save(stream := BytesIO(), "png")
@@ -97,8 +78,8 @@ def _flat(ax: Any, panel: Plot) -> None:
     else:
         ax.set_axis_off()
     if scale := panel.colorbar:
-        norm = (LogNorm if scale.log else Normalize)(scale.low, scale.high)
-        shades = ScalarMappable(norm, ListedColormap(scale.samples(64)))
+        norm = (colors.LogNorm if scale.log else colors.Normalize)(scale.low, scale.high)
+        shades = cm.ScalarMappable(norm, colors.ListedColormap(scale.samples(64)))
         bar = ax.figure.colorbar(shades, ax=ax, label=_plain(scale.label), aspect=28)
         bar.outline.set_visible(False)
 
@@ -108,12 +89,10 @@ def _ticks(ax: Any, panel: Plot) -> None:
         low, high = panel.limits(name)
         if name not in panel.log:
             axis.get_major_locator().set_params(nbins=7, steps=[1, 2, 5, 10])
-        elif high > 60 * low:
-            axis.set_minor_formatter(NullFormatter())
-        else:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 8 * low else "all"))
-            axis.set_minor_formatter(NullFormatter())
+        elif high <= 60 * low:  # too few powers of ten to read it by
+            axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high > 8 * low else "all"))
             axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(ticker.NullFormatter())
     if panel.xticks is not None:
         ax.set_xticks(list(panel.xticks), map(_plain, panel.xticks.values()))
     if panel.xticks is not None and not panel.ylabel:
@@ -150,7 +129,10 @@ def _mark(ax: Any, mark: Mark, panel: Plot) -> None:
         case "points":
             ax.plot(x, y, **_marker(mark, mark.width) | dict(marker=mark.marker or "o"))
         case "fill":
-            ax.add_artist(PathPatch(_rings(rows), fc=color, alpha=mark.alpha, lw=0, zorder=2))
+            known = np.isfinite(rows).all(axis=1)  # the outline begins anew after each gap
+            moves = np.where(np.append(False, known[:-1]), Path.LINETO, Path.MOVETO)
+            outline = Path(rows[known], moves[known])
+            ax.add_artist(patches.PathPatch(outline, fc=color, alpha=mark.alpha, lw=0, zorder=2))
         case "arrow":
             for row in rows[np.isfinite(rows).all(axis=1) & rows[:, 2:].any(axis=1)]:
                 shape = dict(arrowstyle="-|>", shrinkA=0, shrinkB=0) | stroke
@@ -175,7 +157,7 @@ def _mark(ax: Any, mark: Mark, panel: Plot) -> None:
             at["va"] = ("top", "center", "bottom")[dy + 1]
             ax.annotate(_plain(mark.text), (x[0], y[0]), (6 * dx, 5 * dy), **beside | at)
         case "level":
-            halo = [withStroke(linewidth=2, foreground="white", alpha=0.75)]
+            halo = [patheffects.withStroke(linewidth=2, foreground="white", alpha=0.75)]
             small = dict(fontsize=7, color=GREY, ha="center", va="center", clip_on=True)
             ax.text(x[0], y[0], mark.text, zorder=2, path_effects=halo, **small)
 
@@ -190,16 +172,9 @@ def _marker(mark: Mark, size: float) -> dict[str, Any]:
     return _stroke(mark) | dict(ls="", marker=mark.marker, ms=size, mew=edge)
 
 
-def _rings(rows: Array) -> Path:
-    """An outline that begins anew after each gap."""
-    known = np.isfinite(rows).all(axis=1)
-    follows = np.concatenate([[False], known[:-1]])
-    return Path(rows[known], np.where(follows, Path.LINETO, Path.MOVETO)[known])
-
-
 def _relief(ax: Any, panel: Plot) -> None:
     assert panel.relief is not None
-    shades = LinearSegmentedColormap.from_list("", [LIGHT_THEME[LOWLAND], "#A9D3EE"], 12)
+    shades = colors.LinearSegmentedColormap.from_list("", [LIGHT_THEME[LOWLAND], "#A9D3EE"], 12)
     ax.plot_surface(*panel.relief, cmap=shades, lw=0.2, edgecolor="#8A939E")
     for mark in panel.marks:
         ax.plot(*mark.data.T, color=_color(mark), marker=mark.marker, ms=3, lw=1.4)
@@ -209,9 +184,7 @@ def _relief(ax: Any, panel: Plot) -> None:
     ax.set_box_aspect((4, 4, 2.6), zoom=0.88)
     ax.locator_params(nbins=4)
     ax.tick_params(pad=-1, labelsize=8)
-    for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
-        axis.set_pane_color("white")
-        axis.labelpad = -3
+    ax.xaxis.labelpad = ax.yaxis.labelpad = ax.zaxis.labelpad = -3
 
 
 def _legend(page: Figure, panels: Sequence[Plot]) -> None:
@@ -227,9 +200,7 @@ def _legend(page: Figure, panels: Sequence[Plot]) -> None:
         lines = ceil(len(entries) / fit)
         page.set_figheight(page.get_figheight() + 0.12 + 0.2 * lines)
         across = ceil(len(entries) / lines)
-        page.legend(
-            handles=[*entries.values()], loc="outside lower center", ncols=across, frameon=False
-        )
+        page.legend(handles=[*entries.values()], loc="outside lower center", ncols=across)
 
 
 def _legend_sign(mark: Mark) -> dict[str, Any]:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from course_lib.display.colors import ColorScale
-from course_lib.display.style import INK
+from course_lib.display.style import INK, ColorScale
 from course_lib.gradients import Array
 from course_lib.objectives import View
 
@@ -100,7 +99,7 @@ class Plot:
             return 0, 1
         lines = [id(mark) for mark in self.marks if mark.kind == "line" and mark.marker]
         stride = max(1, len(line.data) // 8)
-        turn = lines.index(id(line)) if line.marker else 0
+        turn = lines.index(id(line)) if id(line) in lines else 0
         return stride * turn // max(1, len(lines)), stride
 
 

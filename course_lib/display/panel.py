@@ -1,6 +1,6 @@
 """The words that pictures are written in: a Panel to add marks to, and a figure of panels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from course_lib.display.marks import Mark, Plot, joined
 from course_lib.display.style import INK, MARKERS, MUTED, SIDES, look_of, title_of
 from course_lib.gradients import Array
+from course_lib.objectives import View
 
 
 class Panel(Plot):
@@ -18,7 +19,13 @@ class Panel(Plot):
     """
 
     def copy(self, **changes: Any) -> Self:
-        return replace(self, marks=list(self.marks), **changes)
+        changes.setdefault("marks", list(self.marks))
+        return replace(self, **changes)
+
+    def through(self, view: View) -> Self:
+        """A map as seen through a window, with contours traced for that window."""
+        assert self.contours_for is not None
+        return self.copy(xlim=view[0], ylim=view[1], backdrop=self.contours_for(view))
 
     def add(self, kind: str, data: ArrayLike, label: str = "", **style: Any) -> Self:
         label = title_of(label)
@@ -112,13 +119,15 @@ def _pairs(x: ArrayLike, y: ArrayLike) -> Array:
     return np.column_stack(np.broadcast_arrays(np.atleast_1d(x), np.atleast_1d(y)))
 
 
-@dataclass
 class Figure:
-    """Panels side by side, as a picture that Jupyter shows."""
+    """Panels side by side. `alt` describes the picture for readers who cannot see it."""
 
-    panels: tuple[Panel, ...]
-    alt: str
-    columns: int
+    def __init__(self, *panels: Panel, alt: str = "", columns: int | None = None):
+        if not panels or not all(isinstance(panel, Panel) for panel in panels):
+            raise TypeError("figure takes panels one by one: figure(landscape(f), surface(f)).")
+        self.panels = panels
+        self.alt = alt or "; ".join(p.title or f"{p.ylabel} against {p.xlabel}" for p in panels)
+        self.columns = columns or (2 if len(panels) == 4 else len(panels))
 
     def png(self) -> tuple[bytes, int]:
         """The picture, and its width on a page in CSS pixels."""
@@ -132,9 +141,4 @@ class Figure:
         return data, {"image/png": {"width": width, "alt": self.alt}}
 
 
-def figure(*panels: Panel, alt: str = "", columns: int | None = None) -> Figure:
-    """Set panels side by side. `alt` describes the picture for readers who cannot see it."""
-    if not panels or not all(isinstance(panel, Panel) for panel in panels):
-        raise TypeError("figure takes panels, one by one: figure(landscape(f), loss_curves(runs)).")
-    plain = "; ".join(p.title or f"{p.ylabel} against {p.xlabel}" for p in panels)
-    return Figure(panels, alt or plain, columns or (2 if len(panels) == 4 else len(panels)))
+figure = Figure

@@ -71,7 +71,7 @@ def record(lab: Lab) -> str:
                 panel["handle"] = ""
         backdrop = backdrops.setdefault(_as_json(packed["backdrop"]), len(backdrops))
         scenes.append(packed["scene"] | dict(positions=positions, backdrop=backdrop))
-    form = lab.form() | dict(controls=controls, prepares=False)
+    form = lab.form() | dict(controls=controls)
     return _as_json(dict(form=form, first=first, scenes=scenes, backdrops=list(backdrops)))
 
 

@@ -7,8 +7,8 @@ import tempfile
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
-from course_lib.display.live.front_end import HERE as FRONT_END
-from course_lib.display.live.front_end import front_end
+from course_lib.display.live.widget import HERE as FRONT_END
+from course_lib.display.live.widget import front_end
 from course_lib.errors import CourseError
 from course_tools.authoring.notebook_files import read_notebook
 from course_tools.authoring.sources import read_sets

@@ -22,8 +22,8 @@ from course_lib import *
 rules, f = [gd, momentum, nesterov, adagrad, rmsprop, adam], Rosenbrock()
 """
 OURS = "explore(rules, f, [-1.2, 1], steps=200, lr=1e-4)"
-# A lab reuses and prepares the runs of the library's own rules only, and these are not quite that.
-UNPREPARED = "from functools import partial\nrules = [partial(rule) for rule in rules]\n" + OURS
+# The engine has shortcuts for the library's own rules, and these are not quite that.
+OWN_RULES = "from functools import partial\nrules = [partial(rule) for rule in rules]\n" + OURS
 THEIRS = """
 import matplotlib.pyplot as plt
 from ipywidgets import FloatLogSlider, interact
@@ -44,6 +44,7 @@ PAUSES = Random(0)
 PRESSES = {
     "along the slider": (["ArrowRight"] * 10 + ["ArrowLeft"] * 10) * 2,
     "turning back each time": ["ArrowRight", "ArrowLeft"] * 20,
+    "in jumps": (["PageDown"] * 4 + ["PageUp"] * 4) * 5,
 }
 # The time from the next key press until the animation frame that follows the new picture.
 STOPWATCH = """(box) => {
@@ -75,11 +76,11 @@ def lap(page, box, control, key):
 def race(page, address, top):
     write_notebook(top / "course/ours.ipynb", SETUP, OURS)
     write_notebook(top / "course/theirs.ipynb", SETUP, THEIRS)
-    write_notebook(top / "course/unprepared.ipynb", SETUP, UNPREPARED)
+    write_notebook(top / "course/own_rules.ipynb", SETUP, OWN_RULES)
     times = {way: [] for way in PRESSES}
     for name, box, slider in [
         ("ours", ".course-lab", ".controls input"),
-        ("unprepared", ".course-lab", ".controls input"),
+        ("own_rules", ".course-lab", ".controls input"),
         ("theirs", ".widget-interact", ".noUi-handle"),
     ]:
         open_notebook(page, address, f"{name}.ipynb")
@@ -89,9 +90,9 @@ def race(page, address, top):
         control = page.locator(box).locator(slider).first
         for way, keys in PRESSES.items():
             times[way].append(median(lap(page, page.locator(box), control, key) for key in keys))
-    for way, (ours, unprepared, theirs) in times.items():
+    for way, (ours, own_rules, theirs) in times.items():
         yield Row(f"a key press, six rules of 200 steps: {way}", ours, "`interact`", theirs)
-        yield Row("the same with a learner's own rules", unprepared, "`interact`", theirs)
+        yield Row("the same with a learner's own rules", own_rules, "`interact`", theirs)
 
 
 def course_labs(page, address):

@@ -33,7 +33,6 @@ def notch(race, name, by):
     position = race.packed()["scene"]["positions"][name] + by
     position = min(max(position, 0), len(race.controls[name].options) - 1)
     race.answer(dict(positions={name: position}))
-    race.answer(dict(resting=name))
 
 
 def framed(panel, *labels):
@@ -273,7 +272,7 @@ def test_paths_and_contours_follow_a_function_that_has_changed(own, by):
     assert race.panels[0].backdrop.caption == "contours 1 apart"
 
 
-def test_a_prepared_run_is_not_used_once_its_function_is_patched(monkeypatch):
+def test_a_run_follows_a_function_that_is_patched(monkeypatch):
     race = explore(gd, Quadratic(), steps=9)
     notch(race, "lr", 1)
     monkeypatch.setattr(Quadratic, "grad", lambda self, w: 0 * w)
@@ -281,14 +280,36 @@ def test_a_prepared_run_is_not_used_once_its_function_is_patched(monkeypatch):
     assert np.all(race.panels[0].data("gd") == [-4, 1])
 
 
-def test_the_next_notch_is_ready(monkeypatch):
-    race = explore([gd, adam], Rosenbrock(), steps=9, lr=1e-4)
+HEIGHT = np.ones(1)
+
+
+def raised():
+    return HEIGHT[0]
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda w: w @ w * HEIGHT[0],
+        lambda w: w @ w * raised(),
+        lambda w, k=HEIGHT: w @ w * k[0],
+        lambda w: sum(x * x * HEIGHT[0] for x in w),
+    ],
+)
+def test_the_map_of_a_formula_follows_the_numbers_that_it_reads(f):
+    HEIGHT[0] = 1
+    race = explore(gd, f, [1, 1], steps=3, view=((-2, 2), (-2, 2)))
+    assert race.panels[0].backdrop.caption == "contours 0.5 apart"
+    HEIGHT[0] = 10
     notch(race, "lr", 1)
-    monkeypatch.setattr("course_lib.display.live.race.run", None)
+    assert race.panels[0].backdrop.caption == "contours 5 apart"
+
+
+def test_the_map_of_an_unchanged_formula_is_evaluated_once(monkeypatch):
+    race = explore(gd, lambda w: np.sin(w[0]) * HEIGHT[0], [1, 1], view=((-2, 2), (-2, 2)))
+    monkeypatch.setattr("course_lib.display.contours.heights", None)
     notch(race, "lr", 1)
     assert race.message == ""
-    notch(race, "lr", 5)
-    assert "not callable" in race.message
 
 
 def test_the_start_page_runs_on_after_its_labs_are_driven_to_the_end():

@@ -41,10 +41,6 @@ class Control:
         return value
 
 
-def reading(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
 def among(label: str, value: float, options: Any, by_ratio: bool = False) -> Control:
     """A slider over the options, rounded for reading, and the exact starting value."""
     if isinstance(value, int):
@@ -94,13 +90,3 @@ def changed(
             if lead.leads:
                 values[other] = values[lead.leads[0]]
     return values
-
-
-def readings(controls: dict[str, Control], values: dict[str, Any]) -> dict[str, str]:
-    """What stands beside each slider: the value in use, or "mixed" where it leads several."""
-    shown = {}
-    for name, control in controls.items():
-        if control.kind == "slider":
-            mixed = any(values[led] != values[name] for led in control.leads)
-            shown[name] = "mixed" if mixed else reading(values[name])
-    return shown

@@ -8,15 +8,14 @@ import numpy as np
 from course_lib.display.charts import bare_map, distinct, loss_curves, view_of
 from course_lib.display.live.controls import Choice, Point
 from course_lib.display.live.lab import Lab
-from course_lib.display.live.race import Runner
 from course_lib.display.live.settings import Entrant, entrants, sliders
-from course_lib.display.live.state import draw_state
+from course_lib.display.live.state import Step, draw_state, watched
 from course_lib.display.panel import Panel
 from course_lib.display.style import title_of
 from course_lib.engine.stepping import Rule, name_of, starting_point, whole_number
 from course_lib.errors import explain
 from course_lib.objectives import View, as_objective
-from course_lib.runs import Result
+from course_lib.runs import Result, run
 
 MOST_STEPS = 20_000
 
@@ -58,31 +57,25 @@ def explore(
     for name, g in surfaces.items():
         controls[handles[name]] = Point("start", _start(g, w0))
 
-    runner, first = Runner(steps), next(iter(surfaces))
-
-    def draw(surface: str = first, **values: Any) -> list[Panel | str]:
+    def draw(surface: str = next(iter(surfaces)), **values: Any) -> list[Panel | str]:
         g, start = surfaces[surface], values[handles[surface]]
-        results, seen, remarks = {}, {}, []
+        results, remarks = {}, []
+        seen: list[Step] = []  # of the rule whose state is shown
         for entrant in race:
+            label = entrant.label
+            rule = watched(entrant.rule, seen) if label == values["state"] else entrant.rule
             try:
-                results[entrant.label], seen[entrant.label] = runner.run(entrant, g, start, values)
+                results[label] = run(rule, g, start, steps, **entrant.settings_for(values))
+                remarks += _remarks(entrant, results[label])
             except Exception as error:
-                remarks.append(f"{entrant.label} stopped with {explain(error)}")
-            else:
-                remarks += _remarks(entrant, results[entrant.label])
+                remarks.append(f"{label} stopped with {explain(error)}")
         window = view if results else view or view_of(g, [start])
         paths = bare_map(g, results, window).copy(handle=handles[surface], now=now)
         if (state := values["state"]) in results:
-            draw_state(paths, seen[state], results[state].path)
+            draw_state(paths, seen, results[state].path)
         return [paths, loss_curves(results, xlim=(0, steps), now=now), *remarks]
 
-    def prepare(surface: str = first, **values: Any) -> None:
-        g, start = surfaces[surface], values[handles[surface]]
-        for entrant in race:
-            if runner.inputs(entrant, g, start, values) is not None:
-                runner.run(entrant, g, start, values)
-
-    return Lab(draw, controls, alt or f"Paths and loss curves of {', '.join(labels)}.", prepare)
+    return Lab(draw, controls, alt or f"Paths and loss curves of {', '.join(labels)}.")
 
 
 def _start(f: Any, w0: Any) -> Any:

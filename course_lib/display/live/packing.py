@@ -1,31 +1,42 @@
-"""Panels as the front end reads them: a description, and all the numbers in one buffer."""
+"""A lab as the front end reads it: descriptions, and all the marks' numbers in one buffer."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from course_lib.display.live.controls import Control, reading
+from course_lib.display.live.controls import Control
 from course_lib.display.marks import Mark, Plot
 
 Json = dict[str, Any]
-LOOK = ("kind", "label", "color", "marker", "width", "alpha", "dash", "timed", "text", "side")
 FRAME = ("xlabel", "ylabel", "title", "log", "equal", "axes", "handle", "now", "steps")
 
 
-def pack_control(name: str, control: Control) -> Json:
-    options = [reading(option) for option in control.options]
-    return dict(
-        name=name, label=control.label, kind=control.kind, folded=control.folded, options=options
-    )
+def _reading(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def pack_backdrops(panels: Sequence[Plot]) -> Json:
-    buffer = bytearray()
-    marks = [[_pack_mark(mark, buffer) for mark in panel.backdrop.marks] for panel in panels]
-    return dict(marks=marks, buffer=bytes(buffer))
+def pack_controls(controls: dict[str, Control]) -> list[Json]:
+    return [
+        dict(
+            name=n, label=c.label, kind=c.kind, folded=c.folded, options=[*map(_reading, c.options)]
+        )
+        for n, c in controls.items()
+    ]
 
 
-def pack_panels(panels: Sequence[Plot]) -> Json:
-    buffer, described = bytearray(), []
+def pack_values(controls: dict[str, Control], values: dict[str, Any]) -> Json:
+    """Where each control stands. A slider reads "mixed" where it leads several that differ."""
+    positions, readings = {}, {}
+    for name, control in controls.items():
+        positions[name] = control.position(values[name])
+        if control.kind == "slider":
+            mixed = any(values[led] != values[name] for led in control.leads)
+            readings[name] = "mixed" if mixed else _reading(values[name])
+    return dict(positions=positions, readings=readings)
+
+
+def pack_panels(panels: Sequence[Plot]) -> tuple[Json, Json]:
+    """The backdrops, and the rest."""
+    under, over, described = bytearray(), bytearray(), []
     for panel in panels:
         packed = {name: getattr(panel, name) for name in FRAME}
         packed["x"], packed["y"] = panel.view
@@ -37,18 +48,18 @@ def pack_panels(panels: Sequence[Plot]) -> Json:
             ends = [float(f"{end:.2g}") for end in (scale.low, scale.high)]
             packed["colorbar"] = dict(label=scale.label, ends=ends, colors=scale.samples(9))
         packed["marks"] = [
-            _pack_mark(mark, buffer) | dict(spacing=panel.marker_spacing(mark))
-            if mark.kind == "line"
-            else _pack_mark(mark, buffer)
+            _pack_mark(mark, over) | dict(spacing=panel.marker_spacing(mark))
             for mark in panel.marks
         ]
         described.append(packed)
-    return dict(panels=described, buffer=bytes(buffer))
+    backdrops = [[_pack_mark(mark, under) for mark in panel.backdrop.marks] for panel in panels]
+    return dict(marks=backdrops, buffer=bytes(under)), dict(panels=described, buffer=bytes(over))
 
 
 def _pack_mark(mark: Mark, buffer: bytearray) -> Json:
     """Add the mark's numbers to the buffer, and say where they are and how they look."""
-    where = dict(offset=len(buffer), shape=mark.data.shape)
+    packed = vars(mark) | dict(offset=len(buffer), shape=mark.data.shape)
+    del packed["data"]
     data = mark.data if mark.kind == "image" else mark.data.clip(-1e30, 1e30).astype("<f4")
-    buffer.extend(data.tobytes())
-    return {name: getattr(mark, name) for name in LOOK} | where
+    buffer += data.tobytes()
+    return packed

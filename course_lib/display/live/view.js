@@ -13,16 +13,9 @@ const UNANSWERED =
 function makeRequests(model, onLate) {
   const empty = () => ({ positions: {}, windows: {}, carried: {} });
   let [sent, waiting, timer] = [null, null, 0];
-  // While a slider rests, Python may get the notches on either side ready.
-  const rest = ({ positions }) => {
-    const name = Object.keys(positions).find((name) => !Array.isArray(positions[name]));
-    if (name && model.get("form").prepares)
-      timer = setTimeout(() => model.send({ resting: name }), 25);
-  };
   const flush = () => {
     if (sent || !waiting) return;
     [sent, waiting] = [waiting, null];
-    clearTimeout(timer);
     timer = setTimeout(onLate, 1000);
     model.send(sent);
   };
@@ -34,7 +27,6 @@ function makeRequests(model, onLate) {
     },
     answered() {
       clearTimeout(timer);
-      if (sent && !waiting) rest(sent);
       sent = null;
       flush();
     },

@@ -5,8 +5,10 @@ outputs name none: they are a picture, and a note on how to wake it. While the k
 widget's JavaScript puts the lab in their place (see lab.js).
 """
 
+import re
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -14,13 +16,20 @@ from anywidget import AnyWidget
 from IPython.display import display
 from traitlets import Dict
 
-from course_lib.display.live.front_end import HERE, front_end
 from course_lib.display.live.packing import Json
 
+HERE = Path(__file__).parent
+PARTS = ("marks", "controls", "axes", "gestures", "plot", "view", "lab")
 NOTE = (
     "This is a picture of a lab. To wake it, choose Run ▸ Run All Cells. If it stays a picture, "
     "this Jupyter lacks the anywidget extension: start it with “course lab”."
 )
+
+
+def front_end() -> str:
+    """The JavaScript as one module, since a widget is sent as text and cannot import files."""
+    joined = "\n".join((HERE / f"{part}.js").read_text(encoding="utf-8") for part in PARTS)
+    return re.sub(r"^import .*\n|^export (?!default)", "", joined, flags=re.M)
 
 
 class LabWidget(AnyWidget):
