@@ -55,7 +55,10 @@ def explore(
     controls["state"] = Choice("show state of", menu)
     controls["state"].reframes = False
     for name, g in surfaces.items():
-        controls[handles[name]] = Point("start", _start(g, w0))
+        start: Any = getattr(g, "start", None) if w0 is None else w0
+        if np.shape(start) != (2,):
+            raise ValueError("A lab needs a function of two weights, and a start such as [-1, 1].")
+        controls[handles[name]] = Point("start", starting_point(g, start))
 
     def draw(surface: str = next(iter(surfaces)), **values: Any) -> list[Panel | str]:
         g, start = surfaces[surface], values[handles[surface]]
@@ -76,13 +79,6 @@ def explore(
         return [paths, loss_curves(results, xlim=(0, steps), now=now), *remarks]
 
     return Lab(draw, controls, alt or f"Paths and loss curves of {', '.join(labels)}.")
-
-
-def _start(f: Any, w0: Any) -> Any:
-    w0 = getattr(f, "start", None) if w0 is None else w0
-    if w0 is None or np.shape(w0) != (2,):
-        raise ValueError("A lab needs a function of two weights, and a start such as [-1.2, 1].")
-    return starting_point(f, w0)
 
 
 def _remarks(entrant: Entrant, result: Result) -> list[str]:

@@ -2,7 +2,6 @@
 
 import inspect
 from contextlib import suppress
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -16,14 +15,28 @@ from course_lib.runs import OPTIONS, run
 DECAYS = [*np.arange(0, 0.9, 0.05), *np.arange(0.9, 0.99, 0.01), 0.99, 0.995, 0.999, 0.9999]
 
 
-@dataclass
 class Entrant:
-    """A rule in a race."""
+    """A rule in a race, with its share of the race's options."""
 
-    label: str
-    rule: Rule
-    settings: dict[str, Any]  # its hyperparameters and options of `run`, as the lab opens
-    forgotten: list[str]  # what it takes like state but does not return
+    def __init__(self, label: str, rule: Rule, options: dict[str, Any]):
+        given = {}
+        for name, value in options.items():
+            each = value if isinstance(value, dict) else {rule: value}
+            for key in (name_of(rule), label, rule):
+                if key in each and _takes(rule, name):
+                    given[name] = each[key]
+
+        parameters = list(inspect.signature(rule).parameters.values())[2:]
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        starred = [p.name for p in parameters if p.name in defaults and p.kind == p.KEYWORD_ONLY]
+        state = _state_names(rule, {name: given[name] for name in given if name not in OPTIONS})
+        rest = {name: value for name, value in defaults.items() if name not in (state or ())}
+        tunable = {n: v for n, v in rest.items() if n in (starred or rest) and isinstance(v, Real)}
+        empty = [n for n, v in rest.items() if n not in (*starred, *given) and _starts_empty(v)]
+
+        self.label, self.rule = label, rule
+        self.settings = tunable | given  # hyperparameters and options of `run`, as the lab opens
+        self.forgotten = [] if state is None else empty  # taken like state, but not returned
 
     def settings_for(self, values: dict[str, Any]) -> dict[str, Any]:
         """Each from the rule's own slider, or else the shared one, or else as it was given."""
@@ -49,38 +62,12 @@ def entrants(rules: dict[str, Rule], options: dict[str, Any]) -> list[Entrant]:
                 f"Say which rule each {name} is for: {name}={{{each}}}. "
                 f"To give one rule all of them: {name}={{{name_of(takers[0])}: {value}}}."
             )
-    return [_entrant(label, rule, options) for label, rule in rules.items()]
+    return [Entrant(label, rule, options) for label, rule in rules.items()]
 
 
 def _takes(rule: Rule, name: str) -> bool:
     parameters = inspect.signature(rule).parameters.values()
     return name in OPTIONS or any(p.name == name or p.kind == p.VAR_KEYWORD for p in parameters)
-
-
-def _entrant(label: str, rule: Rule, options: dict[str, Any]) -> Entrant:
-    given = {}
-    for name, value in options.items():
-        each = value if isinstance(value, dict) else {rule: value}
-        for key in (name_of(rule), label, rule):
-            if key in each and _takes(rule, name):
-                given[name] = each[key]
-
-    parameters = list(inspect.signature(rule).parameters.values())[2:]
-    optional = [p for p in parameters if p.default is not p.empty]
-    starred = [p for p in optional if p.kind == p.KEYWORD_ONLY]
-    state = _state_names(rule, {name: given[name] for name in given if name not in OPTIONS})
-    defaults = {
-        p.name: p.default
-        for p in starred or optional
-        if p.name not in (state or ()) and isinstance(p.default, Real)
-    }
-    forgotten = [
-        p.name
-        for p in optional
-        if p not in starred and _starts_empty(p.default) and p.name not in given
-        if state is not None and p.name not in state
-    ]
-    return Entrant(label, rule, defaults | given, forgotten)
 
 
 def _starts_empty(default: Any) -> bool:

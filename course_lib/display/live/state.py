@@ -1,7 +1,6 @@
 """A rule's inner state as arrows and ellipses, found by watching it, so that any rule will do."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
 from functools import wraps
 from typing import Any
 
@@ -12,20 +11,13 @@ from course_lib.display.style import INK, MUTED, WARNING
 from course_lib.engine.stepping import Rule, name_of
 from course_lib.gradients import Array
 
-
-@dataclass
-class Step:
-    """What a rule asked for in one step, and what it kept."""
-
-    asked_at: Sequence[float] = (np.nan, np.nan)  # where it took its first gradient
-    gradient: Sequence[float] = (np.nan, np.nan)
-    has_gradient: bool = False
-    hessian: Array | None = None
-    kept: dict[str, Array] = field(default_factory=dict)
+# The arrays of one step: the state that the rule returned, by name, and what it asked f for.
+Step = dict[str, Array]
+ASKED_AT, GRADIENT, HESSIAN = "asked at", "f.grad", "f.hess"  # which no state can be named
 
 
 class WatchedObjective:
-    """Passes everything on to f, and notes the derivatives that are asked for."""
+    """Passes everything on to f, and notes the first gradient and the last Hessian."""
 
     def __init__(self, f: Any, step: Step):
         self._f, self._step = f, step
@@ -34,15 +26,14 @@ class WatchedObjective:
         return self._f(w)
 
     def grad(self, w: Array) -> Array:
-        g, step = self._f.grad(w), self._step
-        if not step.has_gradient:
-            step.asked_at, step.gradient = np.asarray(w).tolist(), np.asarray(g).tolist()
-            step.has_gradient = True
+        g = self._f.grad(w)
+        if GRADIENT not in self._step:
+            self._step[ASKED_AT], self._step[GRADIENT] = np.array(w), np.array(g)
         return g
 
     def hess(self, w: Array) -> Array:
         H = self._f.hess(w)
-        self._step.hessian = np.array(H)
+        self._step[HESSIAN] = np.array(H)
         return H
 
     def __getattr__(self, name: str) -> Any:
@@ -54,13 +45,12 @@ def watched(rule: Rule, steps: list[Step]) -> Rule:
 
     @wraps(rule, updated=())
     def watched_rule(f: Any, w: Array, **arguments: Any) -> Any:
-        step = Step()
+        step: Step = {}
         returned = rule(WatchedObjective(f, step), w, **arguments)
-        if isinstance(returned, dict):
-            for name, value in returned.items():
-                if name != "w" and isinstance(value, np.ndarray):
-                    step.kept[name] = value.copy()
-            steps.append(step)
+        for name, value in returned.items() if isinstance(returned, dict) else ():
+            if name != "w" and isinstance(value, np.ndarray):
+                step[name] = value.copy()
+        steps.append(step)
         return returned
 
     watched_rule.__name__ = name_of(rule)
@@ -69,18 +59,14 @@ def watched(rule: Rule, steps: list[Step]) -> Rule:
 
 def draw_state(panel: Panel, steps: list[Step], path: Array) -> None:
     """Add, for each step, what the rule saw. Lengths are chosen to be visible, not to scale."""
-    if not (steps := steps[: len(path) - 1]):
-        return
+    steps = steps[: len(path) - 1]
     here, size = path[: len(steps)], 0.16 * np.ptp(panel.limits("x"))
-    at, g = np.array([s.asked_at for s in steps]), np.array([s.gradient for s in steps])
-    shapes = {name: value.shape for step in steps for name, value in step.kept.items()}
-    kept = {name: _history(steps, name, shape) for name, shape in shapes.items()}
-    vectors = {name: rows for name, rows in kept.items() if rows.shape[1:] == (2,)}
-    sizes = [name for name, rows in vectors.items() if name != "v" and not np.any(rows < 0)]
-    matrices = [rows for rows in kept.values() if rows.shape[1:] == (2, 2)]
+    vectors, matrices = _histories(steps, (2,)), _histories(steps, (2, 2))
+    at, g = vectors.pop(ASKED_AT, here), vectors.pop(GRADIENT, None)
+    sizes = [rows for name, rows in vectors.items() if name != "v" and not np.any(rows < 0)]
     look: dict[str, Any] = dict(timed=True, width=1.6)
 
-    if np.isfinite(g).any():
+    if g is not None:
         slopes = np.linalg.norm(g, axis=1, keepdims=True)
         downhill = -size * g / slopes * np.minimum(slopes / slopes[0], 1) ** 0.25
         panel.arrow(at, downhill, "downhill", color=INK, **look)
@@ -93,19 +79,23 @@ def draw_state(panel: Panel, steps: list[Step], path: Array) -> None:
         panel.arrow(here, at - here, "look-ahead", color=MUTED, dash=True, **look)
         panel.points(at[:, 0], at[:, 1], "look-ahead", timed=True, width=8, marker="o")
     if sizes:
-        scales = vectors[sizes[0]][:, :, None] * np.eye(2)
+        scales = sizes[0][:, :, None] * np.eye(2)
         panel.ellipse(here, _sized(scales, size), "rate on each axis", color=INK, **look)
-    if matrices or steps[0].hessian is not None:
-        H = np.array([np.eye(2) if step.hessian is None else step.hessian for step in steps])
-        if matrices:  # an inverse Hessian, which each step leaves for the next
-            H[1:] = np.linalg.pinv(np.nan_to_num(matrices[0][:-1], posinf=0, neginf=0))
+    if matrices:
+        name, H = next(iter(matrices.items()))
+        if name != HESSIAN:  # then it is an inverse Hessian, which each step leaves for the next
+            H = np.linalg.pinv(np.nan_to_num([np.eye(2), *H[:-1]], posinf=0, neginf=0))
         panel.ellipse(here, _sized(H, size), "curvature", color=INK, **look)
 
 
-def _history(steps: list[Step], name: str, shape: tuple[int, ...]) -> Array:
-    unknown = np.full(shape, np.nan)
-    rows = (step.kept.get(name, unknown) for step in steps)
-    return np.array([row if row.shape == unknown.shape else unknown for row in rows])
+def _histories(steps: list[Step], shape: tuple[int, ...]) -> dict[str, Array]:
+    """Each array of this shape, with a row for every step; NaN where a step has none."""
+    histories: dict[str, Array] = defaultdict(lambda: np.full((len(steps), *shape), np.nan))
+    for t, step in enumerate(steps):
+        for name, value in step.items():
+            if value.shape == shape:
+                histories[name][t] = value
+    return histories
 
 
 def _sized(H: Array, size: float) -> Array:
