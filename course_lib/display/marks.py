@@ -85,10 +85,6 @@ class Plot:
     def view(self) -> View:
         return self.limits("x"), self.limits("y")
 
-    @property
-    def steps(self) -> int:
-        return max((len(mark.data) - 1 for mark in self.marks if mark.timed), default=0)
-
     def marker_spacing(self, line: Mark) -> tuple[int, int]:
         """The first row of a line to get a marker, and the rows from one marker to the next.
 

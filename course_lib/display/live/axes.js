@@ -60,8 +60,8 @@ export function drawAxes(pen, panel, { x, y, theme: { ink } }) {
 }
 
 // The colour scale of a heat map, in the margin above it.
-export function drawColorBar(pen, { label, ends, colors }, { x, y, theme: { ink } }) {
-  const [low, high] = ends.map(numeral);
+export function drawColorBar(pen, { label, colors, ...scale }, { x, y, theme: { ink } }) {
+  const [low, high] = [scale.low, scale.high].map((end) => numeral(Number(end.toPrecision(2))));
   const right = x.to - pen.measureText(high).width - 4;
   const left = right - 70;
   const shades = pen.createLinearGradient(left, 0, right, 0);

@@ -81,7 +81,8 @@ export function makePlayer(draw) {
     reading,
   );
   player.show = (panels) => {
-    player.steps = scrub.max = Math.max(0, ...panels.map((panel) => panel.steps));
+    const timed = panels.flatMap((panel) => panel.marks).filter((mark) => mark.timed);
+    player.steps = scrub.max = Math.max(0, ...timed.map((mark) => mark.shape[0] - 1));
     player.now ??= panels[0]?.now ?? Infinity;
     player.row.hidden = !player.steps;
     scrub.value = shown();

@@ -86,7 +86,5 @@ def changed(
                 values[led] = follower.value_at(follower.position(values[led] * value / before))
             else:
                 values[led] = value
-        for other, lead in controls.items():
-            if lead.leads:
-                values[other] = values[lead.leads[0]]
+        values |= {other: values[c.leads[0]] for other, c in controls.items() if c.leads}
     return values

@@ -2,28 +2,19 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from course_lib.display.live.controls import Control, changed
-from course_lib.display.live.packing import Json, pack_controls, pack_panels, pack_values
+from course_lib.display.live.packing import Json, pack_control, pack_panels, pack_values
 from course_lib.display.marks import Backdrop
 from course_lib.display.panel import Figure, Panel
 from course_lib.errors import explain
 from course_lib.objectives import View
 
 Draw = Callable[..., Panel | str | Sequence[Panel | str]]
-
-
-@dataclass
-class Scene:
-    """What a lab shows for some values of its controls."""
-
-    values: dict[str, Any]
-    panels: list[Panel]
-    message: str
 
 
 class Windows:
@@ -54,34 +45,39 @@ class Windows:
 
 
 class Lab:
-    """`at(lr=0.1)` computes a scene on the side, and `set(lr=0.1)` changes the one on show."""
+    """It shows `panels` and a `message` for its `values`. `set(lr=0.1)` moves its controls."""
 
     def __init__(self, draw: Draw, controls: dict[str, Control], alt: str):
         for name, control in controls.items():
             if not isinstance(control, Control):
                 raise TypeError(f'{name} must be a control, such as Slider("{name}", 1.0, 0, 5).')
         self.draw, self.controls, self.alt = draw, controls, alt
-        self._opening = {name: control.value for name, control in controls.items()}
+        self.values = {name: control.value for name, control in controls.items()}
         self._windows = Windows()
         self._widget: Any = None
-        self._moves = 0  # the number of scenes shown so far
-        self._show(self._scene(dict(self._opening), self._windows))
+        self._moves = 1  # the number of scenes shown so far
+        self._redraw()
 
-    def at(self, /, **changes: Any) -> Scene:
-        """The scene for the opening values with these changes, whatever a reader has moved."""
-        return self._scene(changed(self.controls, self._opening, changes), Windows())
+    def at(self, /, **changes: Any) -> "Lab":
+        """Another lab, that opens as this one did but for the changes."""
+        opening = {name: control.value for name, control in self.controls.items()}
+        values = changed(self.controls, opening, changes)
+        controls = {name: replace(c, value=values[name]) for name, c in self.controls.items()}
+        return Lab(self.draw, controls, self.alt)
 
     def set(self, /, **changes: Any) -> None:
-        values = changed(self.controls, self.values, changes)
-        if any(c.reframes and values[n] != self.values[n] for n, c in self.controls.items()):
+        before, self.values = self.values, changed(self.controls, self.values, changes)
+        if any(c.reframes and self.values[n] != before[n] for n, c in self.controls.items()):
             self._windows = Windows()
         try:
-            scene = self._scene(values, self._windows)
+            self._redraw()
         except (Exception, KeyboardInterrupt, SystemExit) as error:
             # The old marks would pass for the result of the new values.
-            empty = [p.copy(xlim=p.limits("x"), ylim=p.limits("y"), marks=[]) for p in self.panels]
-            scene = Scene(values, empty, explain(error))
-        self._show(scene)
+            self.panels = [p.copy(xlim=p.view[0], ylim=p.view[1], marks=[]) for p in self.panels]
+            self.message = explain(error)
+        self._moves += 1
+        if self._widget is not None:
+            self._widget.show(**self.packed())
 
     def answer(self, request: Json) -> None:
         """Follow the front end: its `positions` of controls, `windows`, and rings `carried`."""
@@ -93,7 +89,8 @@ class Lab:
         self.set(**{name: self.controls[name].value_at(at) for name, at in positions.items()})
 
     def form(self) -> Json:
-        return dict(controls=pack_controls(self.controls), alt=self.alt)
+        controls = [pack_control(name, control) for name, control in self.controls.items()]
+        return dict(controls=controls, alt=self.alt)
 
     def packed(self) -> Json:
         """The `backdrop` and the `scene` on show, for the front end."""
@@ -101,22 +98,16 @@ class Lab:
         scene |= pack_values(self.controls, self.values)
         return dict(backdrop=backdrop, scene=scene | dict(message=self.message, move=self._moves))
 
-    def _scene(self, values: dict[str, Any], windows: Windows) -> Scene:
-        arguments = {name: self.controls[name].checked(value) for name, value in values.items()}
+    def _redraw(self) -> None:
+        arguments = {name: c.checked(self.values[name]) for name, c in self.controls.items()}
         with np.errstate(all="ignore"):
             drawn = self.draw(**arguments)
         parts = list(drawn) if isinstance(drawn, tuple | list) else [drawn]
         if not all(isinstance(part, Panel | str) for part in parts):
             raise TypeError("A lab's function must return panels and strings: return panel, text")
         panels = [part for part in parts if isinstance(part, Panel)]
-        panels = [windows.applied(number, panel) for number, panel in enumerate(panels)]
-        return Scene(values, panels, "\n".join(part for part in parts if isinstance(part, str)))
-
-    def _show(self, scene: Scene) -> None:
-        self.values, self.panels, self.message = scene.values, scene.panels, scene.message
-        self._moves += 1
-        if self._widget is not None:
-            self._widget.show(**self.packed())
+        self.panels = [self._windows.applied(number, panel) for number, panel in enumerate(panels)]
+        self.message = "\n".join(part for part in parts if isinstance(part, str))
 
     def picture(self) -> Figure:
         panels = [

@@ -1,4 +1,4 @@
-// Draws one mark of a panel (see Mark in panel.py) on a canvas.
+// Draws one mark of a panel (see Mark in marks.py) on a canvas.
 
 const CORNERS = {
   "*": [10, 0.25],

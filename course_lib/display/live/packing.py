@@ -7,20 +7,16 @@ from course_lib.display.live.controls import Control
 from course_lib.display.marks import Mark, Plot
 
 Json = dict[str, Any]
-FRAME = ("xlabel", "ylabel", "title", "log", "equal", "axes", "handle", "now", "steps")
+FRAME = ("xlabel", "ylabel", "title", "log", "equal", "axes", "handle", "now")
 
 
 def _reading(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def pack_controls(controls: dict[str, Control]) -> list[Json]:
-    return [
-        dict(
-            name=n, label=c.label, kind=c.kind, folded=c.folded, options=[*map(_reading, c.options)]
-        )
-        for n, c in controls.items()
-    ]
+def pack_control(name: str, control: Control) -> Json:
+    look = dict(label=control.label, kind=control.kind, folded=control.folded)
+    return dict(name=name, options=[_reading(option) for option in control.options], **look)
 
 
 def pack_values(controls: dict[str, Control], values: dict[str, Any]) -> Json:
@@ -45,8 +41,7 @@ def pack_panels(panels: Sequence[Plot]) -> tuple[Json, Json]:
         if panel.xticks is not None:
             packed["xticks"] = [(float(at), text) for at, text in panel.xticks.items()]
         if scale := panel.colorbar:
-            ends = [float(f"{end:.2g}") for end in (scale.low, scale.high)]
-            packed["colorbar"] = dict(label=scale.label, ends=ends, colors=scale.samples(9))
+            packed["colorbar"] = vars(scale) | dict(colors=scale.samples(9))
         packed["marks"] = [
             _pack_mark(mark, over) | dict(spacing=panel.marker_spacing(mark))
             for mark in panel.marks

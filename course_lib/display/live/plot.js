@@ -60,7 +60,7 @@ export class Plot {
   // The backdrop and the axes seldom change, so they are kept on a sheet of their own.
   paintSheet(backdrop, index, size) {
     const { panel, sheet } = this;
-    const key = JSON.stringify([size, this.theme, this.view, { ...panel, marks: 0, steps: 0 }]);
+    const key = JSON.stringify([size, this.theme, this.view, { ...panel, marks: 0 }]);
     if (this.painted === backdrop && this.key === key) return;
     Object.assign(this, { painted: backdrop, key });
     if (sheet.width !== size[0] || sheet.height !== size[1]) [sheet.width, sheet.height] = size;

@@ -49,7 +49,9 @@ class LabWidget(AnyWidget):
         self.scene = scene
 
     def publish(self, shell: Any, picture: Json, metadata: Json) -> None:
-        if _needs_the_widget_named(shell):
+        cell = str(shell.get_parent().get("metadata", {}).get("cellId", ""))
+        # Colab and VS Code keep outputs in frames, where a widget starts only if one names it.
+        if "google.colab" in sys.modules or cell.startswith("vscode"):
             named: Any = self._repr_mimebundle_()
             display(named[0] | picture, metadata=named[1] | metadata, raw=True)
             return
@@ -57,9 +59,3 @@ class LabWidget(AnyWidget):
         place = f'<course-lab-place data-key="{self.form["key"]}">{note}</course-lab-place>'
         display(picture, metadata=metadata, raw=True)
         display({"text/html": place, "text/plain": NOTE}, metadata={"lab_note": True}, raw=True)
-
-
-def _needs_the_widget_named(shell: Any) -> bool:
-    """Colab and VS Code keep outputs in frames, where a widget starts only if one names it."""
-    cell = shell.get_parent().get("metadata", {}).get("cellId", "")
-    return "google.colab" in sys.modules or str(cell).startswith("vscode")
