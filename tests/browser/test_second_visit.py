@@ -19,6 +19,7 @@ from tests.browser.jupyter import (
 RACE = "from course_lib import *\nexplore([gd, adam], Quadratic(), steps=20, lr=0.05)"
 SLOW = """import time
 _ = run(lambda f, w: time.sleep(0.1) or dict(w=w), Quadratic(), [1, 1], 30)"""
+CLEAR = "import ipywidgets\nipywidgets.Widget.close_all()\n%reset -f"
 SESSION = "jupyterapp.shell.currentWidget.sessionContext"
 TRUSTED = """[...jupyterapp.shell.currentWidget.model.cells]
     .every((cell) => cell.type !== "code" || cell.trusted)"""
@@ -41,31 +42,37 @@ def assert_awake(page):
     expect(page.locator(".jp-OutputArea :is(img, p):visible")).to_have_count(0)
 
 
-def keep_only_the_labs(path):
-    """A lecture's labs need only its first code cell. The rest are slow, and nbval runs them."""
+def trim(path):
+    """Prose has no outputs, and is slow to typeset. A lecture's labs need only its first cell."""
     notebook = json.loads(path.read_bytes())
     first, *rest = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
-    notebook["cells"] = [first, *(c for c in rest if "lab" in c["metadata"].get("tags", ()))]
-    path.write_text(json.dumps(notebook))
+    if path.parent.name == "notebooks":  # whose other cells are slow, and nbval runs them
+        rest = [cell for cell in rest if "lab" in cell["metadata"].get("tags", ())]
+    path.write_text(json.dumps(notebook | dict(cells=[first, *rest])))
 
 
 def visits(page, address, names):
-    """Open each notebook in turn, in one page, and close it and its kernel afterwards."""
+    """Open each notebook in turn, in one page. They share a kernel, which is cleared in between."""
     open_notebook(page, address, names[0])
+    kernel = page.evaluate(f"{SESSION}.session.kernel.id")
     for name in names:
         page.evaluate(
-            """async (path) => {
-              const panel = await jupyterapp.commands.execute("docmanager:open", { path });
+            """async ([path, id]) => {
+              const panel = await jupyterapp.commands.execute("docmanager:open", {
+                path, kernel: { id } });
               await Promise.all([panel.revealed, panel.sessionContext.ready]);
+              await panel.sessionContext.session.kernel.info;
             }""",
-            name,
+            [name, kernel],
         )
         page.wait_for_function(
             f"(path) => {SESSION}.path === path && {SESSION}.kernelDisplayStatus === 'idle'",
             arg=name,
         )
+        assert page.evaluate(f"{SESSION}.session.kernel.id") == kernel
         yield name
-        page.evaluate(f"{SESSION}.shutdown()")
+        cleared = f"(code) => {SESSION}.session.kernel.requestExecute({{ code }}).done"
+        assert page.evaluate(cleared, CLEAR)["content"]["status"] == "ok"
         page.evaluate("jupyterapp.shell.currentWidget.dispose()")
 
 
@@ -78,8 +85,8 @@ def test_every_lecture_and_solved_set_after_the_server_is_restarted(browser, tmp
     page, labs = watched_page(browser), {}
     with course_lab(tmp_path) as address:
         write_notebook(tmp_path / "course/slow.ipynb", RACE, SLOW)
-        for name in lectures:
-            keep_only_the_labs(tmp_path / "course" / name)
+        for name in lectures + sets:
+            trim(tmp_path / "course" / name)
         for name in visits(page, address, names):
             run_all(page)
             expect(page.locator("course-lab-place:not(.awake)")).to_have_count(0)
