@@ -34,7 +34,7 @@ def stops(lab: Lab) -> dict[str, list[Any]]:
     menus = {n: c.options for n, c in lab.controls.items() if c.kind == "choice" and n != "state"}
     if control.kind == "point":
         panel = next(panel for panel in lab.panels if panel.handle == main)
-        axes = (np.linspace(*panel.limits(axis), 17)[1::2] for axis in "xy")
+        axes = (np.linspace(low, high, 17)[1::2] for low, high in panel.view)
         return {main: [control.value, *map(np.array, product(*axes))]}
     if main in menus:
         return menus

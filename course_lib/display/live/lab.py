@@ -56,6 +56,7 @@ class Lab:
         self._windows = Windows()
         self._widget: Any = None
         self._moves = 1  # the number of scenes shown so far
+        self.panels: list[Panel] = []
         self._redraw()
 
     def at(self, /, **changes: Any) -> "Lab":
