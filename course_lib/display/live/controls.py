@@ -41,10 +41,6 @@ class Control:
         return value
 
 
-def reading(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
 def among(label: str, value: float, options: Any, by_ratio: bool = False) -> Control:
     """A slider over the options, rounded for reading, and the exact starting value."""
     if isinstance(value, int):
@@ -90,17 +86,5 @@ def changed(
                 values[led] = follower.value_at(follower.position(values[led] * value / before))
             else:
                 values[led] = value
-        for other, lead in controls.items():
-            if lead.leads:
-                values[other] = values[lead.leads[0]]
+        values |= {other: values[c.leads[0]] for other, c in controls.items() if c.leads}
     return values
-
-
-def readings(controls: dict[str, Control], values: dict[str, Any]) -> dict[str, str]:
-    """What stands beside each slider: the value in use, or "mixed" where it leads several."""
-    shown = {}
-    for name, control in controls.items():
-        if control.kind == "slider":
-            mixed = any(values[led] != values[name] for led in control.leads)
-            shown[name] = "mixed" if mixed else reading(values[name])
-    return shown
