@@ -83,12 +83,12 @@ PROBLEMS = [
             ),
             Mistake(
                 "look-behind",
-                "The gradient is being taken behind the ball. Check which way your v points.",
+                "The gradient is being taken behind the ball. Check which way your u points.",
                 {"w + rho * v": "w - rho * v"},
             ),
             Mistake(
                 "look-ahead-without-rho",
-                "The look-ahead is w + v, and should allow for friction.",
+                "You are looking ahead to w + u, which leaves out the friction.",
                 {"w + rho * v": "w + v"},
             ),
             Mistake(
@@ -103,7 +103,7 @@ PROBLEMS = [
             ),
             Mistake(
                 "lr-twice",
-                "η is already inside this v, which is the step itself. Add it to w as it is.",
+                "η is already inside u (`v` in code), which is the step. Add it to w as it is.",
                 {"w = w + v": "w = w + lr * v"},
                 {"w = w + v": "w = w - lr * v"},
             ),
@@ -144,7 +144,7 @@ PROBLEMS = [
         [
             Mistake(
                 "plain-momentum",
-                "That is plain momentum. The stored point must also move by the change in ρv.",
+                "That is plain momentum. The stored point must also move by the change in ρu.",
                 {"w + rho * v - lr * g": "w + v"},
             ),
             Mistake(
