@@ -3,8 +3,7 @@
 from typing import Any
 
 from course_lib.engine.evaluating import Evaluator
-from course_lib.engine.progress import with_progress
-from course_lib.engine.recording import History, Result
+from course_lib.engine.recording import History, Result, with_progress
 from course_lib.engine.stepping import Rule, Stepper, starting_point, whole_number
 from course_lib.objectives import as_objective
 

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from course_lib.engine.broadcasting import ColumnByColumn
-from course_lib.engine.progress import with_progress
 from course_lib.engine.purity import broadcasts, is_pure
-from course_lib.engine.recording import PATH_LIMIT, blew_up, escape_limit
+from course_lib.engine.recording import PATH_LIMIT, blew_up, escape_limit, with_progress
 from course_lib.engine.stepping import Rule, Stepper, name_of, starting_point, whole_number
 from course_lib.gradients import Array
 from course_lib.objectives import Objective, as_objective

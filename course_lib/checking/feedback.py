@@ -73,7 +73,7 @@ def _both_paths(f: Any, expected: Any, actual: Any) -> Any:
     view = view_of(None, [*expected, actual[1].clip(-10, 10)])
     panel = landscape(make(f), view=view, detail=30)
     panel.add("line", expected, "expected", color="ink", width=3, alpha=0.5)
-    panel.add("line", actual, "yours", color="#D55E00").note(
-        expected[0, 0], expected[0, 1], "start"
+    panel.add("line", actual, "yours", color="#D55E00").add(
+        "ring", expected[:1], "start", color="ink"
     )
     return figure(panel, alt="The expected path and yours, from the same start.")

@@ -57,10 +57,6 @@ class Observation:
     def __post_init__(self) -> None:
         self.fault = Fault(self.fault)  # it is stored as text
 
-    def essentials(self) -> "Observation":
-        """The part that is compared, and so recorded."""
-        return Observation(self.result, self.fault, self.error)
-
 
 class Excerpt(io.StringIO):
     """Keeps the beginning of what is printed, however much follows."""

@@ -1,9 +1,8 @@
 """Plain data: arrays, text, lists and dictionaries. Nothing else is stored, or leaves an answer."""
 
 import json
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from collections.abc import Iterable, Mapping
-from dataclasses import is_dataclass
 from itertools import islice
 from numbers import Number
 from typing import Any
@@ -65,21 +64,8 @@ def same(actual: Any, expected: Any, tolerance: float = 1e-7) -> bool:
     return bool(gap <= tolerance * np.abs(expected).max(initial=0) + 1e-13)
 
 
-def dumps(value: Any, indent: int | None = None) -> str:
-    return json.dumps(value, default=_encode, indent=indent)
-
-
 def loads(text: str | bytes) -> Any:
     return json.loads(text, object_hook=_decode)
-
-
-def _encode(value: Any) -> Any:
-    if is_dataclass(value):
-        return vars(value)
-    if isinstance(value, np.generic):
-        return value.item()
-    data = b64encode(value.astype(DTYPES[value.dtype.kind]).tobytes()).decode()
-    return {"$array": f"{value.dtype.kind} {'x'.join(map(str, value.shape))} {data}"}
 
 
 def _decode(entry: dict[str, Any]) -> Any:

@@ -62,15 +62,6 @@ class Recording:
     def read(cls, path: Path) -> Self:
         return cls.from_data(loads(path.read_bytes()))
 
-    def to_data(self) -> dict[str, Any]:
-        """With each observation cut to what is compared."""
-
-        def brief(observations: list[Observation]) -> list[dict[str, Any]]:
-            return [dict(result=s.result, fault=s.fault, error=s.error) for s in observations]
-
-        mistakes = [vars(m) | dict(outcomes=brief(m.outcomes)) for m in self.mistakes]
-        return vars(self) | dict(expected=brief(self.expected), mistakes=mistakes)
-
     def own(self, role: str) -> Any:
         return _definitions(self.code).get(role)
 

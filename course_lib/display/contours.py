@@ -1,8 +1,5 @@
 """The contours of a map: at which heights they lie, and their lines, shading and labels."""
 
-import inspect
-import math
-import pickle
 from functools import lru_cache, partial
 from math import ceil, floor, log
 from typing import Any
@@ -12,9 +9,9 @@ from contourpy import contour_generator
 
 from course_lib.display.marks import Backdrop, Mark, joined
 from course_lib.display.style import LOWLAND, SHADE
-from course_lib.engine.purity import broadcasts, is_pure
-from course_lib.gradients import Array, Function, value_or_nan
-from course_lib.objectives import Objective, View
+from course_lib.engine.purity import broadcasts
+from course_lib.gradients import Array, value_or_nan
+from course_lib.objectives import View
 
 MOST_LEVELS = 19
 Levels = tuple[dict[float, str], str]  # the name of each height from the lowest up, and a caption
@@ -39,35 +36,11 @@ def heights(f: Any, view: View, size: int) -> tuple[Array, Array, Array]:
 
 
 def contours(f: Any, view: View, detail: int | None = None, spacing: str = "auto") -> Backdrop:
-    """f is evaluated afresh unless it cannot have changed. Equal heights share a tracing."""
+    """f is evaluated afresh, since it may have changed. Equal heights share a tracing."""
     if spacing not in ("auto", "even", "factor"):
         raise ValueError(f'spacing is "auto", "even" or "factor", not {spacing!r}.')
     size = detail or (141 if broadcasts(f) else 71)
-    window: Any = tuple(map(tuple, view))  # as the key of a cache
-    if ingredients := _ingredients(f):
-        z = _remembered_heights(f.given_value, ingredients, window, size)
-    else:
-        z = heights(f, window, size)[2]
-    return _traced(z.tobytes(), size, window, spacing)
-
-
-def _ingredients(f: Any) -> Any:
-    """The code and the numbers that decide a pure formula in w alone; None for any other f."""
-    if not (type(f) is Objective and inspect.isfunction(f.given_value) and is_pure(f)):
-        return None
-    code, outer = f.given_value.__code__, inspect.getclosurevars(f.given_value)
-    outside = [*outer.globals.values(), *outer.nonlocals.values()]
-    used = [x for x in outside if x is not np and x is not math]
-    # Defaults, inner functions and helpers could bring in numbers that are not among these.
-    if code.co_argcount + code.co_kwonlyargcount > 1 or any(map(inspect.iscode, code.co_consts)):
-        return None
-    only_numbers = all(isinstance(x, int | float | np.ndarray) for x in used)
-    return (code, pickle.dumps(used)) if only_numbers else None
-
-
-@lru_cache(maxsize=16)
-def _remembered_heights(formula: Function, ingredients: Any, view: View, size: int) -> Array:
-    return heights(Objective(formula), view, size)[2]
+    return _traced(heights(f, view, size)[2].tobytes(), size, tuple(map(tuple, view)), spacing)
 
 
 @lru_cache(maxsize=16)

@@ -11,6 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 from PIL import Image
 
 from course_lib.display.marks import Mark, Plot
@@ -184,7 +185,7 @@ def _relief(ax: Any, panel: Plot) -> None:
     ax.set_box_aspect((4, 4, 2.6), zoom=0.88)
     ax.locator_params(nbins=4)
     ax.tick_params(pad=-1, labelsize=8)
-    ax.xaxis.labelpad = ax.yaxis.labelpad = ax.zaxis.labelpad = -3
+    ax.xaxis.labelpad = ax.yaxis.labelpad = ax.zaxis.labelpad = 0
 
 
 def _legend(page: Figure, panels: Sequence[Plot]) -> None:
@@ -210,8 +211,11 @@ def _legend_sign(mark: Mark) -> dict[str, Any]:
             return _marker(mark, 3.5 + 1.1 * mark.width) | line
         case "arrow":
             return line | dict(ls="", marker=r"$\longrightarrow$", ms=17, mew=0.3)
-        case "ellipse":
-            return line | dict(ls="", marker="o", ms=9, mfc="none")
+        case "ellipse" | "ring":
+            outline = Path.unit_circle().transformed(Affine2D().scale(1, 0.45))
+            return line | dict(
+                ls="", marker="o" if mark.kind == "ring" else outline, ms=11, mfc="none"
+            )
         case "fill":
             return line | dict(ls="", marker="s", ms=8, mew=0)
     return _marker(mark, 6) | dict(marker=mark.marker or "o")

@@ -8,15 +8,8 @@ import numpy as np
 
 from course_lib.engine.differences import Difference, best_difference, first_step
 from course_lib.engine.evaluating import loss_at
-from course_lib.engine.purity import broadcasts
 from course_lib.gradients import Array, Function, value_or_nan
 from course_lib.objectives import Objective
-
-
-def values_at(f: Any, points: Array) -> Array:
-    """f at each row of `points`, shape (n, d), in one pass where f allows it."""
-    with np.errstate(all="ignore"):
-        return f(points.T) if broadcasts(f) else np.array([f(w) for w in np.array(points)])
 
 
 class ColumnByColumn:

@@ -1,6 +1,7 @@
 """What a run leaves behind: its losses, its path and its status."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -108,3 +109,16 @@ class History:
             seconds=np.array(times) - self.began,
             states=list(states) if self.record_state else [],
         )
+
+
+def with_progress(items: Sequence[Any], label: str, patience: float = 2.0) -> Iterator[Any]:
+    """The items, with a bar after `patience` seconds. It is text, as a saved widget is an error."""
+    deadline, remaining = perf_counter() + patience, iter(items)
+    for done, item in enumerate(remaining, 1):
+        yield item
+        if perf_counter() > deadline:
+            from tqdm import tqdm  # which is slow to load
+
+            yield from tqdm(
+                remaining, label, len(items), False, sys.stdout, initial=done, position=0
+            )

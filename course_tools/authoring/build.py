@@ -7,12 +7,12 @@ from copy import deepcopy
 from hashlib import sha256
 from pathlib import Path
 
-from course_lib.checking.plain import dumps, loads, same
+from course_lib.checking.plain import loads, same
 from course_lib.checking.recordings import Recording
 from course_lib.errors import CourseError
 from course_tools.authoring.notebook_files import Notebook, notebook_text, read_notebook
 from course_tools.authoring.proofreading import proofread
-from course_tools.authoring.recorder import edited, planted_edits, record_with_mistakes
+from course_tools.authoring.recorder import as_stored, edited, planted_edits, record_with_mistakes
 from course_tools.authoring.sources import (
     SOLUTION,
     Source,
@@ -27,6 +27,7 @@ from course_tools.catalog.demonstrations import is_demonstration
 from course_tools.catalog.releases import STAMP_LINE, stamp
 from course_tools.files import save
 from course_tools.intake.written import PLACEHOLDER
+from course_tools.plain_text import dumps
 
 
 def stub(task: Task) -> str:
@@ -101,7 +102,7 @@ def products(source: Source) -> dict[Path, str]:
     made = {course.exercises / source.path.name: notebook_text(blank)}
     for recording in recordings:
         recording.qualified = recording.name in shared
-        text = dumps(recording.to_data(), indent=0)
+        text = dumps(as_stored(recording), indent=0)
         made[course.checks / source.name / f"{recording.name}.json"] = text + "\n"
     index = dumps(contents(source, blank), indent=1)
     return made | {course.checks / f"{source.name}.json": index + "\n"}

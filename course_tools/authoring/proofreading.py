@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from course_lib.checking.plain import dumps
 from course_lib.classroom.authoring import Problem
 from course_lib.errors import CourseError
 from course_tools.authoring.notebook_files import read_notebook
 from course_tools.authoring.recorder import blaming
 from course_tools.authoring.sources import SOLUTION, Source, Task, solution_only
 from course_tools.intake.notebooks import bare
+from course_tools.plain_text import dumps
 
 SHORTEST_SECRET = 24  # characters; any cell may well hold `return a + b`
 

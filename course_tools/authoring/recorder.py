@@ -14,12 +14,13 @@ import numpy as np
 from course_lib.checking.cases import Case, make
 from course_lib.checking.judge import FORM, UNTOUCHED, behave_alike, outcomes, spoils_input
 from course_lib.checking.observe import Answer, Fault, Observation, beside_a_raise, observe
-from course_lib.checking.plain import dumps, loads
+from course_lib.checking.plain import loads
 from course_lib.checking.recordings import Diagnosis, Recording
 from course_lib.classroom.authoring import Edit, Mistake, Problem
 from course_lib.engine.stepping import Stepper
 from course_lib.errors import CourseError, explain
 from course_tools.authoring.sources import Source, Task, blanked, public_code
+from course_tools.plain_text import dumps
 
 ASCENT = Mistake("ascent", "That happens when a sign is flipped, so that the rule climbs.")
 FORGETFUL = Mistake(
@@ -108,7 +109,7 @@ def _record(source: Source, task: Task, seed: int) -> Recording:
             if outcome.fault == Fault.FACT:
                 why = outcome.text or outcome.result
             raise CourseError(f"{task.name}: the solution fails one of its own cases: {why}")
-    recording.expected = [outcome.essentials() for outcome in seen]
+    recording.expected = [_compared(outcome) for outcome in seen]
     return recording
 
 
@@ -143,7 +144,7 @@ def _record_mistakes(
 ) -> None:
     right = Diagnosis("the right answer", "", outcomes=recording.expected)
     for mistake, answer, authored in wrong:
-        seen = [outcome.essentials() for outcome in outcomes(recording, partial(observe, answer))]
+        seen = [_compared(outcome) for outcome in outcomes(recording, partial(observe, answer))]
         known = [right, *recording.mistakes]
         alike = next((m.id for m in known if behave_alike(recording, seen, m.outcomes)), None)
         if strict and authored and alike not in (None, mistake.id):
@@ -156,6 +157,20 @@ def _record_mistakes(
         if alike is None:
             about = mistake.id, mistake.message, mistake.section, mistake.by_cases
             recording.mistakes.append(Diagnosis(*about, seen))
+
+
+def _compared(seen: Observation) -> Observation:
+    return Observation(seen.result, seen.fault, seen.error)
+
+
+def as_stored(recording: Recording) -> dict[str, Any]:
+    """What `Recording.from_data` reads."""
+
+    def brief(observations: list[Observation]) -> list[dict[str, Any]]:
+        return [dict(result=s.result, fault=s.fault, error=s.error) for s in observations]
+
+    mistakes = [vars(m) | dict(outcomes=brief(m.outcomes)) for m in recording.mistakes]
+    return vars(recording) | dict(expected=brief(recording.expected), mistakes=mistakes)
 
 
 def _is_crash(seen: Observation) -> bool:

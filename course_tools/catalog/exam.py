@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
-from course_lib.checking.plain import dumps, loads
+from course_lib.checking.plain import loads
 from course_lib.checking.recordings import Recording
 from course_tools.catalog.releases import version_of
+from course_tools.plain_text import dumps
 
 
 @dataclass

@@ -29,10 +29,11 @@ import course_lib
 import course_lib.checking
 from course_lib.checking.cases import Case
 from course_lib.checking.observe import observe
-from course_lib.checking.plain import dumps, loads, plain
+from course_lib.checking.plain import loads, plain
 from course_lib.checking.verdict import Verdict
 from course_lib.errors import CourseError
 from course_tools.catalog.demonstrations import leave_a_trace
+from course_tools.plain_text import dumps
 from course_tools.running.limits import overuse
 from course_tools.running.mending import Forgiving, code_in_text, readable, syntax_error
 from course_tools.running.names import own_names

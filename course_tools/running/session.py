@@ -9,7 +9,8 @@ from typing import IO, Any
 
 import psutil
 
-from course_lib.checking.plain import dumps, loads
+from course_lib.checking.plain import loads
+from course_tools.plain_text import dumps
 from course_tools.running import limits
 
 LONGEST_MESSAGE = 500_000

@@ -13,12 +13,12 @@ import pytest
 
 import course_lib
 from course_lib import check
-from course_lib.checking.plain import dumps
 from course_lib.locations import ROOT
 from course_tools.authoring.exams import exam_of
 from course_tools.authoring.sources import read_set
 from course_tools.catalog.course import Course
 from course_tools.cli import main
+from course_tools.plain_text import dumps
 from tests.classroom.making import (
     ANSWERS,
     BLANK,

@@ -6,8 +6,8 @@ import unicodedata
 
 import pytest
 
-from course_lib.checking.plain import dumps
 from course_lib.checking.recordings import find
+from course_tools.plain_text import dumps
 from course_tools.running import limits
 from tests.classroom.making import (
     ADAM,

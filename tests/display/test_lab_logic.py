@@ -305,11 +305,19 @@ def test_the_map_of_a_formula_follows_the_numbers_that_it_reads(f):
     assert race.panels[0].backdrop.caption == "contours 5 apart"
 
 
-def test_the_map_of_an_unchanged_formula_is_evaluated_once(monkeypatch):
-    race = explore(gd, lambda w: np.sin(w[0]) * HEIGHT[0], [1, 1], view=((-2, 2), (-2, 2)))
-    monkeypatch.setattr("course_lib.display.contours.heights", None)
+def test_the_next_notch_is_ready_unless_anything_has_changed(monkeypatch):
+    valley = Quadratic()
+    race = explore(gd, valley, steps=3, lr=0.01)
     notch(race, "lr", 1)
-    assert race.message == ""
+    with monkeypatch.context() as patched:
+        patched.setattr(race, "draw", None)
+        for way in (1, -1, -1):
+            notch(race, "lr", way)
+            assert race.message == ""
+    valley.H[1, 1] = 5
+    notch(race, "lr", 1)
+    path = run(gd, valley, valley.start, 3, lr=race.values["lr"]).path
+    assert np.array_equal(race.panels[0].data("GD"), path)
 
 
 def test_the_start_page_runs_on_after_its_labs_are_driven_to_the_end():

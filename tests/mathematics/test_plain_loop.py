@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import course_lib as lib
 from course_lib import MLP, Objective, Quadratic, Rosenbrock, Softmax, bfgs, gd, pure, run, sweep
-from course_lib.engine.broadcasting import values_at
+from course_lib.display.contours import values_where_defined
 from course_lib.engine.purity import is_pure
 from course_lib.models import batches
 
@@ -221,14 +221,14 @@ def test_a_patched_surface(owner):
     assert np.allclose(swept.w, [[2.4, 3.2], [1.8, 2.4]])
 
 
-def test_values_at_follows_a_patch_and_keeps_the_points():
+def test_a_map_follows_a_patch_and_keeps_the_points():
     def spoiling(self, w):
         w *= 2
         return np.linalg.norm(w)
 
     points = np.array([[3.0, 4.0], [0.0, 1.0]])
     with patch.object(Rosenbrock, "__call__", spoiling):
-        assert values_at(Rosenbrock(), points).tolist() == [10, 2]
+        assert values_where_defined(Rosenbrock(), points).tolist() == [10, 2]
     assert points.tolist() == [[3, 4], [0, 1]]
 
 

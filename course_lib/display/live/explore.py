@@ -1,5 +1,6 @@
 """The lab that races any rules on any function of two weights."""
 
+import pickle
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from course_lib.display.live.settings import Entrant, entrants, sliders
 from course_lib.display.live.state import Step, draw_state, watched
 from course_lib.display.panel import Panel
 from course_lib.display.style import title_of
+from course_lib.engine.purity import broadcasts, is_pure
 from course_lib.engine.stepping import Rule, name_of, starting_point, whole_number
 from course_lib.errors import explain
 from course_lib.objectives import View, as_objective
@@ -78,7 +80,21 @@ def explore(
             draw_state(paths, seen, results[state].path)
         return [paths, loss_curves(results, xlim=(0, steps), now=now), *remarks]
 
-    return Lab(draw, controls, alt or f"Paths and loss curves of {', '.join(labels)}.")
+    def inputs() -> bytes | None:
+        """Known for the library's own unpatched rules and surfaces, with plain numbers set."""
+        settings = [value for entrant in race for value in entrant.settings.values()]
+        if not all(map(broadcasts, [*listed, *surfaces.values()])):
+            return None
+        held = [getattr(g, name) for g in surfaces.values() for name in dir(g) if name[0] != "_"]
+        defaults = [(rule.__defaults__, rule.__kwdefaults__) for rule in listed]
+        data = [value for value in held if not callable(value)]
+        return (
+            pickle.dumps([data, defaults])
+            if all(map(np.isscalar, settings)) and is_pure(data)
+            else None
+        )
+
+    return Lab(draw, controls, alt or f"Paths and loss curves of {', '.join(labels)}.", inputs)
 
 
 def _remarks(entrant: Entrant, result: Result) -> list[str]:

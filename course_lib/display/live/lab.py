@@ -1,7 +1,10 @@
 """A lab: controls, and a function from their values to panels. It needs no browser."""
 
+import pickle
 import sys
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -45,15 +48,20 @@ class Windows:
 
 
 class Lab:
-    """It shows `panels` and a `message` for its `values`. `set(lr=0.1)` moves its controls."""
+    """It shows `panels` and a `message` for its `values`. `set(lr=0.1)` moves its controls.
 
-    def __init__(self, draw: Draw, controls: dict[str, Control], alt: str):
+    `inputs()` gives all else that `draw` depends on, or None if that is not known. Only where it
+    is known are scenes kept, and drawn a notch ahead of a moving slider.
+    """
+
+    def __init__(self, draw: Draw, controls: dict[str, Control], alt: str, inputs: Any = None):
         for name, control in controls.items():
             if not isinstance(control, Control):
                 raise TypeError(f'{name} must be a control, such as Slider("{name}", 1.0, 0, 5).')
         self.draw, self.controls, self.alt = draw, controls, alt
         self.values = {name: control.value for name, control in controls.items()}
-        self._windows = Windows()
+        self._inputs, self._windows = inputs or (lambda: None), Windows()
+        self._kept: dict[bytes | None, Any] = {}
         self._widget: Any = None
         self._moves = 1  # the number of scenes shown so far
         self.panels: list[Panel] = []
@@ -86,8 +94,15 @@ class Lab:
             self._windows.views[int(number)] = view
             self._windows.chosen.add(int(number))
         self._windows.frozen = any(request.get("carried", {}).values())
-        positions = request.get("positions", {})
+        positions, before = request.get("positions", {}), self.values
         self.set(**{name: self.controls[name].value_at(at) for name, at in positions.items()})
+        for name, at in positions.items():
+            slider = self.controls[name]
+            ahead = 2 * at - slider.position(before[name]) if slider.kind == "slider" else -1
+            if 0 <= ahead < len(slider.options) and abs(ahead - at) == 1 and self._inputs():
+                time.sleep(0.004)  # lets the kernel's other thread send this scene first
+                with suppress(Exception):  # which is shown if the reader gets there
+                    self._drawn(changed(self.controls, self.values, {name: slider.options[ahead]}))
 
     def form(self) -> Json:
         controls = [pack_control(name, control) for name, control in self.controls.items()]
@@ -99,10 +114,17 @@ class Lab:
         scene |= pack_values(self.controls, self.values)
         return dict(backdrop=backdrop, scene=scene | dict(message=self.message, move=self._moves))
 
-    def _redraw(self) -> None:
-        arguments = {name: c.checked(self.values[name]) for name, c in self.controls.items()}
+    def _drawn(self, values: dict[str, Any]) -> Any:
+        arguments = {name: c.checked(values[name]) for name, c in self.controls.items()}
+        key = (inputs := self._inputs()) and inputs + pickle.dumps(arguments)
         with np.errstate(all="ignore"):
-            drawn = self.draw(**arguments)
+            drawn = self._kept.get(key) or self.draw(**arguments)
+        if key:
+            self._kept = dict(list(self._kept.items())[-7:]) | {key: drawn}
+        return drawn
+
+    def _redraw(self) -> None:
+        drawn = self._drawn(self.values)
         parts = list(drawn) if isinstance(drawn, tuple | list) else [drawn]
         if not all(isinstance(part, Panel | str) for part in parts):
             raise TypeError("A lab's function must return panels and strings: return panel, text")

@@ -74,7 +74,7 @@ def draw_state(panel: Panel, steps: list[Step], path: Array) -> None:
         moved = np.diff(here, axis=0, prepend=here[:1])
         lengths = np.linalg.norm(moved, axis=1)
         zoom = max(1.0, size / (np.max(lengths[lengths < 8 * size], initial=0) or size))
-        panel.arrow(here, zoom * moved, "last step", color=WARNING, **look)
+        panel.arrow(here, zoom * moved, "last step", color=WARNING, timed=True, width=3.4)
     if np.any(np.abs(at - here) > 0):
         panel.arrow(here, at - here, "look-ahead", color=MUTED, dash=True, **look)
         panel.points(at[:, 0], at[:, 1], "look-ahead", timed=True, width=8, marker="o")
