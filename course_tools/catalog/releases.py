@@ -64,7 +64,15 @@ def versions_in(text: str) -> dict[str, str]:
 
 
 @cache
-def unstamped_versions(set_name: str) -> dict[str, str]:
-    """The exercises of release 0.2.0 carry no stamp. This is what it would have said."""
+def _unstamped(set_name: str) -> dict[str, Any]:
+    """The exercises of release 0.2.0 carry no stamp, so what is known of them is kept here."""
     sets = json.loads(Path(__file__).with_name("unstamped.json").read_bytes())
-    return dict(sets.get(set_name, {}))
+    return dict(sets.get(set_name, dict(versions={}, demonstrations=[])))
+
+
+def unstamped_versions(set_name: str) -> dict[str, str]:
+    return dict(_unstamped(set_name)["versions"])
+
+
+def was_a_demonstration(code: str, set_name: str) -> bool:
+    return sha256(code.encode()).hexdigest()[:16] in _unstamped(set_name)["demonstrations"]

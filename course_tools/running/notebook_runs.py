@@ -15,6 +15,7 @@ from course_lib.checking.recordings import SECONDS, Recording, find
 from course_lib.checking.verdict import Verdict
 from course_lib.errors import CourseError
 from course_tools.catalog.exam import Exam
+from course_tools.catalog.releases import was_a_demonstration
 from course_tools.intake.notebooks import Cell, Unreadable
 from course_tools.running import limits
 from course_tools.running.child import Job
@@ -85,6 +86,12 @@ class NotebookRunner:
         self.reached: set[Place] = set()
         self.place: Place = (len(cells), 0)
         self.forgiving = False
+        typed = [cell.text.strip() for cell in cells]
+        self.demonstrations = [
+            text
+            for text in typed
+            if text in map(str.strip, exam.demonstrations) or was_a_demonstration(text, exam.name)
+        ]
         self.near_names = near_names(exam, cells)
         self.misnamed: dict[str, str] = {}  # of those functions, one that would have passed
 
@@ -101,7 +108,7 @@ class NotebookRunner:
 
     def _follow(self, session: Session) -> bool:
         """Whether the notebook got to its end."""
-        job = Job(list(self.cells), self.exam.stubs, self.exam.demonstrations, self.modules)
+        job = Job(list(self.cells), self.exam.stubs, self.demonstrations, self.modules)
         job.stopped, job.forgiving = list(map(list, self.stopped_statements)), self.forgiving
         job.near_names = self.near_names
         session.send(**vars(job))
@@ -149,7 +156,7 @@ class NotebookRunner:
         else:
             cell = int(message["failed"][0])
             place = cell, int(message["failed"][1])
-            is_own = self.cells[cell].text.strip() not in self.exam.demonstrations
+            is_own = self.cells[cell].text.strip() not in self.demonstrations
             if not is_own or self.cells[cell].kind != "code" or len(self.failures) > MOST_FAILURES:
                 return
             failure = self._failure(message["error"], message["text"])

@@ -2,14 +2,17 @@
 
 import json
 import shutil
+import zipfile
 from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
 from course_lib import check
+from course_tools.catalog.releases import was_a_demonstration
 from course_tools.cli import main
 from course_tools.grading.store import Store
+from course_tools.intake.notebooks import cells_of
 from tests.classroom.making import code, grade, page, rows, worked, write
 
 STORED = Path(__file__).with_name("stored")
@@ -109,6 +112,13 @@ def test_a_folder_of_the_first_release(tmp_path):
         "20",
     )
     assert "Say more on Adam." in page(out, "kim") and not list(out.glob("*edited*"))
+
+
+def test_the_demonstrations_of_an_earlier_release_are_known():
+    with zipfile.ZipFile(STORED / "format-1-canvas/hand-ins.zip") as download:
+        cells = [cell.text for cell in cells_of(download.read("kim_11_900_a.ipynb"))]
+    known = [text for text in cells if was_a_demonstration(text, "06_adaptive")]
+    assert known == [text for text in cells if text.startswith("if check(")] and len(known) == 7
 
 
 def test_a_damaged_result_is_said_and_graded_afresh(tmp_path):
