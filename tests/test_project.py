@@ -62,6 +62,7 @@ def test_a_notebook_is_stored_run_and_clean(path):
     assert path.stat().st_size <= 1_000_000 and "widgets" not in notebook["metadata"]
     assert [cell["execution_count"] for cell in code] == list(range(1, len(code) + 1))
     assert not any(o.get("name") == "stderr" or o["output_type"] == "error" for o in outputs)
+    assert not any("%|" in "".join(o.get("text", "")) for o in outputs), "a progress bar"
     assert all(
         o["metadata"]["image/png"]["alt"] for o in outputs if "image/png" in o.get("data", ())
     )
