@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from course_lib import schedules
-from course_lib.data import Data, fashion_mnist
-from course_lib.downloads import cifar10, full_fashion_mnist
+from course_lib.data import Data, cifar10, fashion_mnist, full_fashion_mnist
 from course_lib.engine.purity import pure
 from course_lib.gradients import gradient_check, numerical_gradient, relative_error
 from course_lib.line_search import armijo, wolfe

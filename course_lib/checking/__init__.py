@@ -3,17 +3,15 @@
 No particular problem is known here: each is a recording that `course build` made.
 """
 
-from collections.abc import Callable
 from time import thread_time
-from typing import Any
 
-from course_lib.checking.feedback import show
 from course_lib.checking.judge import examine
+from course_lib.checking.observe import Answer
 from course_lib.checking.recordings import find
-from course_lib.checking.verdict import Verdict
+from course_lib.checking.verdict import Verdict, show
 
 
-def check(name: str, answer: Callable[..., Any]) -> Verdict:
+def check(name: str, answer: Answer) -> Verdict:
     """Try `answer` on the problem called `name`, and show what was found."""
     recording, began = find(name), thread_time()
     verdict = examine(recording, answer)

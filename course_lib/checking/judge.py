@@ -129,7 +129,8 @@ def _diagnose(recording: Recording, seen: list[Observation], right: list[bool]) 
     first = right.index(False)
     distinctive = _is_distinctive(recording.cases[first], seen[first])
     for option, varied in recording.twins.items():
-        if distinctive and _identical(seen[0], seen[varied]):
+        a, b = seen[0], seen[varied]
+        if distinctive and not a.fault and not b.fault and same(a.result, b.result, 0):
             message = (
                 f"Changing `{option}` makes no difference. "
                 "Is its term missing, or does a constant stand in its place?"
@@ -156,10 +157,6 @@ def _is_distinctive(case: Case, seen: Observation) -> bool:
     if values is None or values.dtype.kind != "f" or not np.any(values % 1):
         return False
     return not (case.steps and same(seen.result[-1], case.arguments["w"]))
-
-
-def _identical(a: Observation, b: Observation) -> bool:
-    return not a.fault and not b.fault and same(a.result, b.result, 0)
 
 
 def _borrowed(recording: Recording, seen: list[Observation]) -> str:

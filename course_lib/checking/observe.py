@@ -10,6 +10,7 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from enum import StrEnum
 from textwrap import dedent
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
@@ -79,8 +80,13 @@ def observe(answer: Answer, case: Case, ask: Ask | None = None) -> Observation:
     ):
         warnings.simplefilter("always")
         try:
-            try_it = _step if case.steps else _call
-            if not try_it(answer, case, arguments, seen):
+            if case.steps:
+                is_finite = _step(answer, case, arguments, seen)
+            else:
+                result = plain(answer(*arguments.values()))
+                is_finite = finite(result)
+                seen.result = result if is_finite else None
+            if not is_finite:
                 divided = any("divide" in str(warning.message) for warning in warned)
                 seen.fault = Fault.DIVISION if divided else Fault.NAN
         except NotImplementedError:
@@ -89,7 +95,9 @@ def observe(answer: Answer, case: Case, ask: Ask | None = None) -> Observation:
             seen.fault = Fault.DIVISION
         except (Exception, SystemExit) as error:
             misshapen = Fault.SHAPE if isinstance(error, ValueError) else Fault.FORM
-            seen.fault = misshapen if _raised_by_stepper(error) else Fault.ERROR
+            innermost = [frame for frame, _ in walk_tb(error.__traceback__)][-1]
+            by_stepper = innermost.f_globals.get("__name__") == Stepper.__module__
+            seen.fault = misshapen if by_stepper else Fault.ERROR
             seen.error, seen.line = type(error).__name__, own_line(error)
             seen.text = str(error)[:500]
     if case.steps:
@@ -97,15 +105,6 @@ def observe(answer: Answer, case: Case, ask: Ask | None = None) -> Observation:
     seen.changed = [n for n, given in arguments.items() if _has_changed(given, case.arguments[n])]
     seen.borrowed, seen.printed = sorted(borrowed), printed.getvalue()
     return seen
-
-
-def _call(function: Answer, _: Case, arguments: dict[str, Any], seen: Observation) -> bool:
-    """Note the function's result, and return whether it is finite."""
-    result = plain(function(*arguments.values()))
-    if not finite(result):
-        return False
-    seen.result = result
-    return True
 
 
 def _step(rule: Answer, case: Case, arguments: dict[str, Any], seen: Observation) -> bool:
@@ -147,9 +146,8 @@ def _position(rng: Any) -> Any:
 def _misfit(answer: Any, case: Case, arguments: dict[str, Any]) -> str:
     """Why the answer cannot be called as the statement says, or ""."""
     if not callable(answer):
-        return (
-            f"It was given a {type(answer).__name__}. Pass the function itself, with no brackets."
-        )
+        kind = type(answer).__name__
+        return f"It was given a {kind}. Pass the function itself, with no brackets."
     values, split = list(arguments.values()), 2 if case.steps else len(arguments)
     try:
         inspect.signature(answer).bind(*values[:split], **dict(list(arguments.items())[split:]))
@@ -158,13 +156,6 @@ def _misfit(answer: Any, case: Case, arguments: dict[str, Any]) -> str:
     except ValueError:  # a built-in function, which has no signature to read
         pass
     return ""
-
-
-def _raised_by_stepper(error: BaseException) -> bool:
-    trace = error.__traceback__
-    while trace and trace.tb_next:
-        trace = trace.tb_next
-    return trace is not None and trace.tb_frame.f_globals.get("__name__") == Stepper.__module__
 
 
 @contextmanager

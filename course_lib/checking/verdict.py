@@ -1,43 +1,26 @@
-"""What a check found, and the sentences that say it."""
+"""What a check found, the sentences that say it, and how they are shown."""
 
+import json
+import re
+import sys
 from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from course_lib.checking.cases import Case, kind_of
+from course_lib.checking.cases import Case, kind_of, make
 from course_lib.checking.observe import Fault, Observation
 from course_lib.checking.plain import numbers, same
-from course_lib.checking.recordings import Recording
+from course_lib.checking.recordings import SECONDS, Recording
 
-FAULTS = {
-    Fault.BLANK: "Not attempted yet.",
-    Fault.SIGNATURE: "It cannot be called as the statement asks: {signature}.",
-    Fault.FORM: "It does not return `dict(w=…)` with the new weights and any state, each by its "
-    "name.",
-    Fault.SHAPE: "The weights that it returns are not in the shape of `w`.",
-    Fault.ERROR: "It raises an error.",
-    Fault.DIVISION: "It divides by zero, which gives NaN or infinity.",
-    Fault.NAN: "It gives NaN or infinity. Look for the root or logarithm of a negative number.",
-    Fault.BUDGET: "It makes more calls than its budget allows.",
-    Fault.CHANGED: "The result is right, but it changes an array that it was given. "
-    "Work on a copy.",
-}
-
-# Words in numpy's errors that beginners meet, and what usually lies behind them.
-TIPS = {
-    "bitwise_xor": "In Python a power is written `**`, and not `^`.",
-    "truth value of an array": "`if`, `max` and `min` want one number, and got an array. Test for "
-    "None with `is None`. Write a dot product as np.sum(a * b). To choose entry by entry, use "
-    "np.where or np.maximum.",
-    "integer scalar arrays": "np.max takes one array and an axis. np.maximum compares two arrays.",
-    "converted to Python scalars": "`math` and `float` take one number. Use numpy's functions.",
-    "enough dimensions": "`@` refuses a plain number, such as a state's starting 0.0. "
-    "Write the dot product as np.sum(a * b).",
-    "Cannot cast ufunc": "`+=` cannot put decimals into an integer array.",
-}
-NEARLY = "It is very nearly right. Is there a small constant that the statement does not ask for?"
+SENTENCES = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+FAULTS = {Fault(name): sentence for name, sentence in SENTENCES["faults"].items()}
+TIPS = SENTENCES["tips"]  # words in numpy's errors that beginners meet, and their usual cause
 ORDINALS = ("first", "second", "third")
+BOX = "border-left: 4px solid {}; padding: 6px 12px; max-width: 52em; line-height: 1.5"
+CELL = "text-align: left; vertical-align: top; white-space: pre-wrap"
 
 
 @dataclass
@@ -80,9 +63,8 @@ def describe(
 ) -> None:
     """Fill in what differs on the first case that failed."""
     given = {n: v for n, v in case.arguments.items() if not kind_of(v)}
-    inputs = ", ".join(f"{name} = {shown(value)}" for name, value in given.items())
     verdict.details = [("case", case.about)]
-    if inputs:
+    if inputs := ", ".join(f"{name} = {shown(value)}" for name, value in given.items()):
         verdict.details.append(("inputs", inputs))
     result = seen.result
     if seen.fault == Fault.FACT:
@@ -100,7 +82,7 @@ def describe(
         verdict.finding = f"{verdict.finding} {said}".strip()
     tip = next((tip for words, tip in TIPS.items() if words in seen.text), "")
     if not seen.fault and not verdict.mistake and same(result, right, 1e-5):
-        tip = NEARLY
+        tip = SENTENCES["nearly right"]
     extras = [("detail", seen.text), ("tip", tip), ("printed", seen.printed)]
     verdict.details += [(name, text.rstrip()) for name, text in extras if text]
 
@@ -126,11 +108,8 @@ def _describe_steps(
     elif cosine > 0.9 and abs(sizes[1] - sizes[0]) > 0.5 * np.linalg.norm(taken - wanted):
         how = "is too short" if sizes[1] < sizes[0] else "is too long"
     verdict.finding = f"{before} and step {t + 1} {how}." if t else f"Step 1 {how}."
-    after = f"w = {{}} after step {t + 1}"
-    verdict.details += [
-        ("expected", after.format(shown(right[t]))),
-        ("yours", after.format(shown(path[t]))),
-    ]
+    for name, w in (("expected", right[t]), ("yours", path[t])):
+        verdict.details.append((name, f"w = {shown(w)} after step {t + 1}"))
     if len(start) == 2 and kind_of(f := case.arguments["f"]) == "terrain":
         verdict.paths = (f, np.vstack([start, right]), np.vstack([start, path]))
 
@@ -164,3 +143,69 @@ def shown(value: Any) -> str:
     text = np.array2string(array, separator=", ", threshold=16, edgeitems=2, formatter=style)
     text = " ".join(text.split())
     return f"{text} (shape {array.shape})" if array.ndim > 1 else text
+
+
+def show(verdict: Verdict, recording: Recording, seconds: float) -> None:
+    """Rich in a notebook, plain in a terminal."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    note = f" {borrowing(verdict.borrowed)}" if verdict.borrowed else ""
+    if seconds > SECONDS / 2:
+        note += f" It took {seconds:.1f} s, and a graded answer is stopped after {SECONDS:g} s."
+    text = f"{verdict.name}: {verdict.message}{note}"
+    if not verdict.attempted:
+        text = f"{verdict.name}: not attempted yet. {verdict.cause}".rstrip()
+    verdict.shown_in = getattr(shell, "execution_count", None)
+    if not hasattr(shell, "kernel"):
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "replace").decode(encoding))
+        return
+    from IPython.display import display
+
+    display({"text/plain": text, "text/html": _html(verdict, recording, note)}, raw=True)
+    if verdict.paths:
+        display(_both_paths(*verdict.paths))
+
+
+def borrowing(function: str) -> str:
+    return f"It hands its work to the library's `{function}`, which earns no marks."
+
+
+def with_code(text: str) -> str:
+    """Text as HTML, with what stands between backticks set as code."""
+    return re.sub(r"`([^`]*)`", r"<code>\1</code>", escape(text))
+
+
+def _html(verdict: Verdict, recording: Recording, note: str) -> str:
+    if verdict.passed:
+        color, head = "#009E73", f"✓ {verdict.name} passed"
+        unit = "point" if recording.points == 1 else "points"
+        body = with_code(note or f" ({recording.points:g} {unit})")
+    elif not verdict.attempted:
+        color, head = "#8A939E", f"○ {verdict.name}"
+        body = f": not attempted yet. {verdict.cause}"
+    else:
+        color, head = "#D55E00", f"✗ {verdict.name} is not right yet."
+        rows = "".join(
+            f'<tr><th style="{CELL}">{name}</th><td style="{CELL}">{escape(text)}</td></tr>'
+            for name, text in verdict.details
+        )
+        link = f'<a href="{escape(verdict.link)}">{escape(verdict.pointer)}</a>'
+        body = (
+            f"<br>{with_code(verdict.finding)} {with_code(verdict.cause)} "
+            f"{link if verdict.link else ''}"
+            f'<table style="margin: 6px 0 0; table-layout: auto">{rows}</table>'
+        )
+    style = BOX.format(color)
+    return f'<div class="mathjax_ignore" style="{style}"><b>{escape(head)}</b>{body}</div>'
+
+
+def _both_paths(f: Any, expected: Any, actual: Any) -> Any:
+    from course_lib.display.charts import landscape, view_of
+    from course_lib.display.panel import figure
+
+    view = view_of(None, [*expected, actual[1].clip(-10, 10)])
+    panel = landscape(make(f), view=view, detail=30)
+    panel.add("line", expected, "expected", color="ink", width=3, alpha=0.5)
+    panel.add("line", actual, "yours", color="#D55E00")
+    panel.add("ring", expected[:1], "start", color="ink")
+    return figure(panel, alt="The expected path and yours, from the same start.")

@@ -213,9 +213,8 @@ def _legend_sign(mark: Mark) -> dict[str, Any]:
             return line | dict(ls="", marker=r"$\longrightarrow$", ms=17, mew=0.3)
         case "ellipse" | "ring":
             outline = Path.unit_circle().transformed(Affine2D().scale(1, 0.45))
-            return line | dict(
-                ls="", marker="o" if mark.kind == "ring" else outline, ms=11, mfc="none"
-            )
+            marker = "o" if mark.kind == "ring" else outline
+            return line | dict(ls="", marker=marker, ms=11, mfc="none")
         case "fill":
             return line | dict(ls="", marker="s", ms=8, mew=0)
     return _marker(mark, 6) | dict(marker=mark.marker or "o")

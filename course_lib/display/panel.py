@@ -29,8 +29,11 @@ class Panel(Plot):
 
     def add(self, kind: str, data: ArrayLike, label: str = "", **style: Any) -> Self:
         label = title_of(label)
-        if label:
-            style = self._look(label) | style
+        if label:  # it looks like an earlier mark with this label, or else takes a look still free
+            earlier = [(mark.color, mark.marker) for mark in self.marks if mark.label == label]
+            taken = [mark.color for mark in self.marks if mark.label]
+            color, marker = earlier[0] if earlier else look_of(label, taken)
+            style = dict(color=color, marker=marker) | style
         mark = Mark(kind, np.array(data, float), label, **style)
         if mark.marker not in MARKERS:
             raise ValueError(f"marker must be one of {MARKERS}, not {mark.marker!r}.")
@@ -38,14 +41,6 @@ class Panel(Plot):
             raise ValueError(f"side must be one of {tuple(SIDES)}, not {mark.side!r}.")
         self.marks.append(mark)
         return self
-
-    def _look(self, label: str) -> dict[str, str]:
-        """That of an earlier mark with this label, or else one that is still free."""
-        for mark in self.marks:
-            if mark.label == label:
-                return dict(color=mark.color, marker=mark.marker)
-        color, marker = look_of(label, [mark.color for mark in self.marks if mark.label])
-        return dict(color=color, marker=marker)
 
     def line(self, x: ArrayLike, y: ArrayLike, label: str = "", **style: Any) -> Self:
         return self.add("line", _pairs(x, y), label, **style)

@@ -12,6 +12,7 @@ import math
 import os
 from functools import lru_cache, partial
 from numbers import Number
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, WeakSet
@@ -21,16 +22,7 @@ import numpy as np
 T = TypeVar("T")
 
 # The functions, methods and attributes that a formula may use.
-VOCABULARY = frozenset(
-    """
-    abs absolute all any arange arccos arcsin arctan arctan2 acos asin atan atan2 array asarray
-    astype ceil clip concatenate copy cos cosh cumsum d diag dict diff dot e einsum enumerate exp
-    expm1 eye fabs float float32 float64 floor geomspace grad hess hypot imag inf int inv isfinite
-    len linalg linspace list log log10 log1p log2 logaddexp max maximum mean min minimum nan norm
-    ones ones_like outer pi pow power prod r_ range ravel real reshape reversed shape sign sin sinh
-    size solve sqrt square stack sum T tan tanh trace tuple vdot where zeros zeros_like zip
-    """.split()  # noqa: SIM905
-)
+VOCABULARY = frozenset(Path(__file__).with_name("vocabulary.txt").read_text("utf-8").split())
 _HOMES = (builtins, copy, math, np, np.linalg)
 _COMMON = [vars(home)[name] for home in _HOMES for name in vars(home).keys() & VOCABULARY]
 _COMMON_IDS = {id(thing) for thing in (math, np, np.linalg, *_COMMON)}

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.engine.counting import Evaluations
-from course_lib.engine.evaluating import Evaluator
+from course_lib.engine.evaluating import Evaluations, Evaluator
 from course_lib.engine.stepping import Stepper, whole_number
 from course_lib.gradients import Array
 

@@ -16,6 +16,7 @@ Rule = Callable[..., dict[str, Any]]
 
 # Other libraries' names, which spelling alone would not lead from.
 SYNONYMS = dict(learning_rate="lr", eta="lr", alpha="lr", step_size="lr", momentum="rho", mu="rho")
+CONTAINERS = (np.ndarray, list, tuple, dict, set, deque)
 
 
 def name_of(rule: Rule) -> str:
@@ -65,11 +66,17 @@ class Stepper:
 
         self.state: dict[str, Any] = {}
         self.schedules: dict[str, Callable[[int], Any]] = {}
-        self.arguments = {name: _fresh(default) for name, default in self.defaults.items()}
+        # Starting state is copied, or a rule that updates it in place would spoil its next run.
+        copies = {n: deepcopy(v) for n, v in self.defaults.items() if isinstance(v, CONTAINERS)}
+        self.arguments = self.defaults | copies
         if "rng" in self.names:
             self.arguments["rng"] = np.random.default_rng(seed)
         for name, value in options.items():
-            self._refuse_unknown(name, others)
+            if name not in self.names and not self.takes_any:
+                close = get_close_matches(SYNONYMS.get(name, name), [*self.names, *others], 1)
+                hint = f"Did you mean {close[0]!r}? " if close else ""
+                takes = ", ".join(self.names) or "none"
+                raise TypeError(f"{self.name} has no option {name!r}. {hint}It takes {takes}.")
             if callable(value) and not callable(self.defaults.get(name)):
                 self.schedules[name] = value
             else:
@@ -102,15 +109,6 @@ class Stepper:
             )
         return new
 
-    def _refuse_unknown(self, name: str, others: Collection[str]) -> None:
-        if name in self.names or self.takes_any:
-            return
-        message = f"{self.name} has no option {name!r}. "
-        close = get_close_matches(SYNONYMS.get(name, name), [*self.names, *others], 1)
-        if close:
-            message += f"Did you mean {close[0]!r}? "
-        raise TypeError(f"{message}It takes {', '.join(self.names) or 'none'}.")
-
     def _checked(self, name: str, value: Any) -> Any:
         """The value as the rule should get it. What is a number by default must stay numbers."""
         if isinstance(self.defaults.get(name), float):
@@ -120,9 +118,3 @@ class Stepper:
             return numbers if numbers.ndim else numbers.item()
         # A numpy scalar is a float64, and would drag float32 weights up with it.
         return value.item() if isinstance(value, np.generic) else value
-
-
-def _fresh(default: Any) -> Any:
-    """A copy of starting state, or a rule that updates it in place would spoil its next run."""
-    is_container = isinstance(default, np.ndarray | list | tuple | dict | set | deque)
-    return deepcopy(default) if is_container else default

@@ -10,8 +10,8 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from course_lib.checking.feedback import with_code
 from course_lib.checking.recordings import Recording
+from course_lib.checking.verdict import with_code
 from course_tools.catalog.exam import Exam
 from course_tools.grading.formulas import with_formulas
 from course_tools.grading.grades import WHOLE, Grade

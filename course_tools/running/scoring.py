@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from course_lib.checking.feedback import borrowing
 from course_lib.checking.observe import Fault
-from course_lib.checking.verdict import FAULTS
+from course_lib.checking.verdict import FAULTS, borrowing
 from course_tools.catalog.exam import Exam
 from course_tools.catalog.releases import unstamped_versions, versions_in
 from course_tools.intake.attempts import content_of, is_lecture

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from course_lib import cifar10, downloads, fashion_mnist, full_fashion_mnist
+from course_lib import cifar10, fashion_mnist, full_fashion_mnist
+from course_lib import data as downloads
 from course_lib.errors import CourseError
 
 DEBIAN = Path("/usr/share/datasets/fashion-mnist")

@@ -31,8 +31,12 @@ class Windows:
     def applied(self, number: int, panel: Panel) -> Panel:
         if panel.contours_for is None:
             return panel
-        view = self.views.get(number)
-        if view is None or not (number in self.chosen or self._may_stay(view, panel)):
+        view, paths = self.views.get(number), panel.framed
+        stays = number in self.chosen
+        if view is not None and paths is not None and not stays:
+            low, high = np.transpose(view)
+            stays = self.frozen or bool(np.all((low <= paths) & (paths <= high)))
+        if view is None or not stays:
             view = self.views[number] = panel.view
             self.chosen.discard(number)
         if view == panel.view and panel.backdrop.marks:
@@ -41,10 +45,6 @@ class Windows:
             return panel.through(view)
         except (ValueError, ArithmeticError):
             return panel.copy(xlim=view[0], ylim=view[1], backdrop=Backdrop((), "undefined here"))
-
-    def _may_stay(self, view: View, panel: Panel) -> bool:
-        (low, high), paths = np.transpose(view), panel.framed
-        return paths is not None and (self.frozen or bool(np.all((low <= paths) & (paths <= high))))
 
 
 class Lab:

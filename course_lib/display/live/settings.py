@@ -32,7 +32,8 @@ class Entrant:
         state = _state_names(rule, {name: given[name] for name in given if name not in OPTIONS})
         rest = {name: value for name, value in defaults.items() if name not in (state or ())}
         tunable = {n: v for n, v in rest.items() if n in (starred or rest) and isinstance(v, Real)}
-        empty = [n for n, v in rest.items() if n not in (*starred, *given) and _starts_empty(v)]
+        unset = {n: v for n, v in rest.items() if n not in (*starred, *given)}
+        empty = [n for n, v in unset.items() if v is None or not (isinstance(v, bool) or np.any(v))]
 
         self.label, self.rule = label, rule
         self.settings = tunable | given  # hyperparameters and options of `run`, as the lab opens
@@ -68,10 +69,6 @@ def entrants(rules: dict[str, Rule], options: dict[str, Any]) -> list[Entrant]:
 def _takes(rule: Rule, name: str) -> bool:
     parameters = inspect.signature(rule).parameters.values()
     return name in OPTIONS or any(p.name == name or p.kind == p.VAR_KEYWORD for p in parameters)
-
-
-def _starts_empty(default: Any) -> bool:
-    return default is None or not isinstance(default, bool) and not np.any(default)
 
 
 def _state_names(rule: Rule, hyperparameters: dict[str, Any]) -> set[str] | None:
