@@ -26,7 +26,11 @@ class Autograder:
     def __init__(self, exam: Exam, store: Store, launcher: Launcher):
         self.exam, self.store, self.launcher = exam, store, launcher
         packages = (PACKAGE, PACKAGE.with_name("course_tools"))
-        code = [file.read_bytes() for package in packages for file in sorted(package.rglob("*.py"))]
+        kinds = ("**/*.py", "*/*.json")
+        files = sorted(
+            file for package in packages for kind in kinds for file in package.glob(kind)
+        )
+        code = [file.read_bytes() for file in files]
         libraries = [
             path for path in sys.path if path.endswith("-packages") and os.path.isdir(path)
         ]

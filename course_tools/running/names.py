@@ -2,11 +2,12 @@
 
 import builtins
 import dis
+import re
 from types import CodeType, ModuleType
 from typing import Any
 
 GLOBAL = ("LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_NAME", "STORE_NAME")
-EVERYTHING = "*"  # what `from module import *`, or a magic, may set
+EVERYTHING = "*"  # what `from module import *`, or `%run`, may set
 
 
 def own_names(code: CodeType | None, namespace: dict[str, Any]) -> list[str]:
@@ -15,9 +16,12 @@ def own_names(code: CodeType | None, namespace: dict[str, Any]) -> list[str]:
     pending = [code] if code else []
     for code in pending:
         pending += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-        if (EVERYTHING,) in code.co_consts or "get_ipython" in code.co_names:
+        is_magic = "get_ipython" in code.co_names  # whose code is still text
+        if (EVERYTHING,) in code.co_consts or (is_magic and "run" in code.co_consts):
             found.add(EVERYTHING)
         names = {step.argval for step in dis.get_instructions(code) if step.opname in GLOBAL}
+        if is_magic:
+            names.update(re.findall(r"\w+", " ".join(map(str, code.co_consts))))
         for name in names - found:
             value = namespace.get(name, getattr(builtins, name, None))
             if isinstance(value, ModuleType):

@@ -166,7 +166,8 @@ def _depended_on(name: str, trial: Trial | None, failures: list[Failure]) -> lis
     causes = []
     raises = trial is not None and bool(trial.failure.error)
     for failure in reversed([failure for failure in failures if raises or not failure.caught]):
-        redefines = failure.is_syntax_error and failure.names == [name]
+        imports_it = bool(failure.module) and name in failure.names
+        redefines = imports_it or (failure.is_syntax_error and failure.names == [name])
         only_calls_it = name in failure.names and not redefines and trial is not None
         if redefines or (needed & set(failure.names) and not only_calls_it):
             causes.append(failure)

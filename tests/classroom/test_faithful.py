@@ -90,6 +90,7 @@ EARNED = {
 }
 LOST = {
     "spoilt": worked(FILL.format(1, '{"p": 0.5}'), adagrad=POWER),
+    "extension": worked("%load_ext nunpy", adagrad=STUB),
     "tested": worked(adagrad=STUB, after=["def test_adagrad(): pass"]),
     "starred": worked(adagrad=STUB, after=["from course_lib import *"]),
     "besidecolab": worked("from google.colab import drive", adagrad=FLIPPED),
@@ -112,6 +113,7 @@ FLAGGED = {
         worked(adagrad=FLIPPED, after=[ADAGRAD.replace("grad(f", "grad_v2(f")]),
         "is right, but",
     ),
+    "belowstub": (worked(adagrad=STUB, after=["from mine import adagrad"]), "the module `mine`"),
     "run": (worked("%run -i mine.py", adagrad=STUB), "raised OSError"),
     "optional": (
         worked(

@@ -99,6 +99,11 @@ def test_marks_follow_students_whom_this_release_knows_better(tmp_path):
     assert "Well put." in page(out, "Ann Lee")
 
 
+def test_a_folder_of_format_2(tmp_path):
+    before, grades, _ = regraded("format-2", tmp_path)
+    assert {row["file"]: row for row in grades.values()} == before
+
+
 def test_a_folder_of_the_first_release(tmp_path):
     out = shutil.copytree(STORED / "format-1", tmp_path / "out")
     files = {

@@ -13,6 +13,7 @@ from course_tools.authoring.build import exercise, outdated, products, stub
 from course_tools.authoring.exams import exam_of
 from course_tools.authoring.recorder import edited
 from course_tools.authoring.sources import SOLUTION
+from course_tools.catalog.demonstrations import is_demonstration, leave_a_trace
 from course_tools.running.processes import Launcher, best_isolation
 from course_tools.running.scoring import score
 from tests.exercises import other_answers
@@ -83,6 +84,15 @@ def test_each_problem_has_two_hints_and_a_check(source):
             assert cells[task.cell + 2].startswith("**Why.**")
         else:
             assert "**Rubric.**" in task.source
+
+
+@each_set
+def test_no_cell_needs_a_demonstration(source):
+    """Or the grader would have to run them all, for every student."""
+    code = [cell.source for cell in source.notebook.cells if cell.cell_type == "code"]
+    shows = list(filter(is_demonstration, code))
+    assert len(shows) == len(source.problems)
+    assert not leave_a_trace(shows, [text for text in code if text not in shows], list(TASKS))
 
 
 @each_set
