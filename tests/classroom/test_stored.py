@@ -11,6 +11,7 @@ import pytest
 from course_lib import check
 from course_tools.catalog.releases import was_a_demonstration
 from course_tools.cli import main
+from course_tools.grading.records import DAMAGED
 from course_tools.grading.store import Store
 from course_tools.intake.notebooks import cells_of
 from tests.classroom.making import code, grade, page, rows, worked, write
@@ -28,7 +29,8 @@ def assert_opens_whole(folder):
         == sha256((folder / "grades.csv").read_bytes()).hexdigest()
     )
     overrides, marks = rows(folder / "overrides.csv"), rows(folder / "marks.csv")
-    assert len(list(folder.glob("results/*"))) == len(published) == len(marks) > 0
+    assert len(list(folder.glob("results/*"))) == len(store.index.students) >= len(published) > 0
+    assert all(store.result(id).status != DAMAGED for id in store.index.students)
     for row in published:
         (mark,) = (mark for mark in marks if mark["student"] == row["student"])
         typed = {o["item"]: o["mark"] for o in overrides if o["id"] == mark["id"]}
