@@ -64,7 +64,7 @@ def test_every_lab_answers_its_first_control(book, browser):
                 canvas.click(position=dict(x=200, y=150))
             assert canvas.evaluate("c => c.toDataURL()") != before, path
             count += 1
-    assert count == 19 and page.complaints == []
+    assert count == 20 and page.complaints == []
 
 
 def test_search(book, browser):
