@@ -118,6 +118,5 @@ def with_progress(items: Sequence[Any], label: str, patience: float = 2.0) -> It
         if perf_counter() > deadline:
             from tqdm import tqdm  # which is slow to load
 
-            yield from tqdm(
-                remaining, label, len(items), False, sys.stdout, initial=done, position=0
-            )
+            file = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # which Jupyter tints
+            yield from tqdm(remaining, label, len(items), False, file, initial=done, position=0)

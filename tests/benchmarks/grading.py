@@ -1,4 +1,4 @@
-"""A class for set 06, graded by `course grade`, nbgrader and otter-grader, each on all cores."""
+"""A class for set 06, graded by `course grade` and by nbgrader, each on all cores."""
 
 import json
 import os
@@ -18,7 +18,6 @@ from tests.classroom.making import ANSWERS, SET, arguments, text_of, worked, wri
 from tests.classroom.making import rows as read_rows
 
 NAME, CLASS = SET.path.stem, 60
-POINTS = {task.name: task.points for task in SET.tasks if task.problem}
 SLIPS = [  # a third of the class has wrong answers
     {},
     dict(adam=ANSWERS["adam"].replace("v=v, r=r", "v=v_hat, r=r_hat")),
@@ -94,30 +93,6 @@ def by_nbgrader(top, notebooks, plain_tests=True):
     return seconds, {row["student_id"]: float(row["score"]) for table in tables for row in table}
 
 
-def by_otter(top, notebooks):
-    folder = Path(tempfile.mkdtemp(dir=top))
-    for name, points in POINTS.items():
-        body = TEST.format(name).replace("\n", "\n    ")
-        head = f"from otter.test_files import test_case\nOK_FORMAT = False\nname = {name!r}\n"
-        head += f"@test_case(points={points})\n"
-        write(
-            folder,
-            {f"tests/{name}.py": f"{head}def test({name}):\n    {body}\n"},
-        )
-    tool("otter", "generate", cwd=folder)
-
-    def grade(student):
-        here = write(folder / student, {"a.ipynb": notebooks[student]})
-        tool("otter", "run", "-a", folder / "autograder.zip", "a.ipynb", cwd=here)
-        return sum(
-            test.get("score", 0)
-            for test in json.loads((here / "results.json").read_text())["tests"]
-        )
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return timed(lambda: dict(zip(notebooks, pool.map(grade, notebooks), strict=True)), 1)
-
-
 def rows():
     with tempfile.TemporaryDirectory() as name:
         blank = nbgrader_course((top := Path(name)) / "template", True)
@@ -128,10 +103,9 @@ def rows():
 
         assert by_nbgrader(top, of_size(3), plain_tests=False)[1] == ours(top, of_size(3))[1]
         seconds, scores, memory = ours(top, of_size(CLASS))
-        for peer, grade in {"nbgrader": by_nbgrader, "otter-grader": by_otter}.items():
-            theirs, their_scores = grade(top, of_size(CLASS))
-            assert their_scores == scores
-            yield Row(f"a class of {CLASS}, with feedback", seconds, peer, theirs)
+        theirs, their_scores = by_nbgrader(top, of_size(CLASS))
+        assert their_scores == scores
+        yield Row(f"a class of {CLASS}, with feedback", seconds, "nbgrader", theirs)
         bare = [
             n | dict(cells=[c for c in n["cells"] if 'check("' not in text_of(c)]) for n in kinds
         ]
