@@ -35,8 +35,12 @@ class Course:
 
     @classmethod
     def with_solutions(cls) -> Self:
-        """The nearest at or above the current folder, or else the installed one."""
-        return cls(nearest("solutions/*.ipynb"))
+        """The nearest with a set, at or above the current folder; or else the installed one."""
+        here = Path().resolve()
+        for folder in (here, *here.parents):
+            if any(path.with_suffix(".py").exists() for path in folder.glob("solutions/*.ipynb")):
+                return cls(folder)
+        return cls.installed()
 
     @classmethod
     def with_checks(cls, near: Path = Path()) -> Self:

@@ -73,6 +73,11 @@ def test_solutions_with_no_hidden_side_are_not_passed_over(tmp_path, monkeypatch
     assert main(["build"]) == 1 and "no midterm.py" in capsys.readouterr().err
 
 
+def test_another_courses_solutions_folder_is_not_taken_for_ours(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, {"solutions/week1.ipynb": "{}", "in/kim.ipynb": worked()}))
+    assert grade(tmp_path / "in", tmp_path / "out")["kim"]["score"] == str(FULL)
+
+
 def test_wording_and_points_change_neither_the_cases_nor_the_versions(tmp_path, monkeypatch):
     path = own_course(tmp_path, monkeypatch, "04_sgd")
 
