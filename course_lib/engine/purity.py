@@ -10,6 +10,7 @@ import copy
 import dis
 import math
 import os
+import pickle
 from functools import lru_cache, partial
 from numbers import Number
 from pathlib import Path
@@ -62,14 +63,48 @@ def broadcasts(thing: Any) -> bool:
 
 def is_pure(thing: Any, seen: set[int] | None = None) -> bool:
     """Whether a function, an objective or plain data is known to be pure."""
-    if thing is None or isinstance(thing, Number | str | np.bool_) or type(thing) is np.ndarray:
-        return getattr(thing, "dtype", None) != np.dtype(object)
+    if _is_data(thing):
+        return True
     seen = set() if seen is None else seen
     if id(thing) in _COMMON_IDS or id(thing) in seen:  # seen, as in a function that calls itself
         return True
     seen.add(id(thing))
     parts = _parts_of(thing)
     return parts is not None and all(is_pure(part, seen) for part in parts)
+
+
+def snapshot(things: list[Any]) -> tuple[Any, ...] | None:
+    """What formulas, our own functions and plain data now consist of, to tell if that changes.
+
+    It is None for anything else, since even code that is declared pure may read what we cannot see.
+    """
+    found: list[Any] = []
+    waiting, seen = list(things), set()
+    while waiting:
+        thing = waiting.pop()
+        if _is_data(thing) or id(thing) in _COMMON_IDS or id(thing) in seen:
+            found.append(pickle.dumps(thing) if _is_data(thing) else id(thing))
+            continue
+        seen.add(id(thing))
+        if (parts := _parts_of(thing)) is None:
+            return None
+        if _is_ours(thing):
+            parts += filter(_is_data, _reads(thing))
+        if isinstance(thing, FunctionType) and (_is_ours(thing) or thing not in _declared):
+            found.append(thing.__code__)
+        elif type(thing) in (list, tuple, dict, partial):
+            keys = thing if type(thing) is dict else getattr(thing, "keywords", ())
+            found.append((type(thing), len(parts), *keys))
+        else:
+            return None
+        waiting += parts
+    return tuple(found)
+
+
+def _is_data(thing: Any) -> bool:
+    if type(thing) is np.ndarray:
+        return thing.dtype != object
+    return thing is None or isinstance(thing, Number | str | np.bool_)
 
 
 def _parts_of(thing: Any) -> list[Any] | None:

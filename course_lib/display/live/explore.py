@@ -1,8 +1,7 @@
 """The lab that races any rules on any function of two weights, and draws a rule's inner state."""
 
-import pickle
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import wraps
 from typing import Any
 
@@ -14,7 +13,7 @@ from course_lib.display.live.lab import Lab
 from course_lib.display.live.settings import Entrant, entrants, sliders
 from course_lib.display.panel import Panel
 from course_lib.display.style import INK, MUTED, WARNING, title_of
-from course_lib.engine.purity import broadcasts, is_pure
+from course_lib.engine.purity import broadcasts, snapshot
 from course_lib.engine.stepping import Rule, name_of, starting_point, whole_number
 from course_lib.errors import explain
 from course_lib.gradients import Array
@@ -85,16 +84,13 @@ def explore(
             draw_state(paths, seen, results[state].path)
         return [paths, loss_curves(results, xlim=(0, steps), now=now), *remarks]
 
-    def inputs() -> bytes | None:
-        """Known for the library's own unpatched rules and surfaces, with plain numbers set."""
-        settings = [value for entrant in race for value in entrant.settings.values()]
-        if not all(map(broadcasts, [*listed, *surfaces.values()])):
+    def inputs() -> Hashable | None:
+        """Known for rules that are formulas, on the library's own unpatched surfaces."""
+        if not all(map(broadcasts, surfaces.values())):
             return None
         held = [getattr(g, name) for g in surfaces.values() for name in dir(g) if name[0] != "_"]
-        defaults = [(rule.__defaults__, rule.__kwdefaults__) for rule in listed]
         data = [value for value in held if not callable(value)]
-        is_plain = all(map(np.isscalar, settings)) and is_pure(data)
-        return pickle.dumps([data, defaults]) if is_plain else None
+        return snapshot([*listed, *(entrant.settings for entrant in race), *data])
 
     return Lab(draw, controls, alt or f"Paths and loss curves of {', '.join(labels)}.", inputs)
 

@@ -61,7 +61,7 @@ class Lab:
         self.draw, self.controls, self.alt = draw, controls, alt
         self.values = {name: control.value for name, control in controls.items()}
         self._inputs, self._windows = inputs or (lambda: None), Windows()
-        self._kept: dict[bytes | None, Any] = {}
+        self._kept: dict[Any, Any] = {}
         self._widget: Any = None
         self._moves = 1  # the number of scenes shown so far
         self.panels: list[Panel] = []
@@ -116,7 +116,7 @@ class Lab:
 
     def _drawn(self, values: dict[str, Any]) -> Any:
         arguments = {name: c.checked(values[name]) for name, c in self.controls.items()}
-        key = (inputs := self._inputs()) and inputs + pickle.dumps(arguments)
+        key = (inputs := self._inputs()) and (inputs, pickle.dumps(arguments))
         with np.errstate(all="ignore"):
             drawn = self._kept.get(key) or self.draw(**arguments)
         if key:
