@@ -7,6 +7,7 @@ value to the input's share of it: a vector–Jacobian product.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import pairwise
 from math import log
 from typing import Any
 
@@ -83,9 +84,11 @@ def cumsum(x: Array, axis: int | None = None) -> Any:
 
 
 def concatenate(axis: int, *parts: Array) -> Any:
-    ends = np.cumsum([np.shape(part)[axis] for part in parts])
-    stretches = np.split(np.arange(ends[-1]), ends)
-    return np.concatenate(parts, axis), *(partial(np.take, indices=i, axis=axis) for i in stretches)
+    def stretch(first: int, last: int, g: Array) -> Array:
+        return g.swapaxes(0, axis)[first:last].swapaxes(0, axis)
+
+    ends = np.cumsum([0, *(np.shape(part)[axis] for part in parts)])
+    return np.concatenate(parts, axis), *(partial(stretch, *pair) for pair in pairwise(ends))
 
 
 def rearranged(function: Callable[..., Array], x: Array, *more: Any, **options: Any) -> Any:

@@ -90,6 +90,7 @@ class Search:
         self.recording, self.program = recording, program
         self.leash = Leash(SECONDS)
         self.leads: dict[int, Lead] = {}  # by the line that was edited
+        self.failures: dict[tuple[str, ...], Failure | None] = {}  # by the program's lines
 
     def run(self) -> Found:
         lines, typed = self.program.lines, self.program.typed
@@ -148,6 +149,11 @@ class Search:
         return False
 
     def _failure(self, lines: list[str]) -> Failure | None:
+        if tuple(lines) not in self.failures:  # a run that a judge has to score can be slow
+            self.failures[tuple(lines)] = self._first_failure(lines)
+        return self.failures[tuple(lines)]
+
+    def _first_failure(self, lines: list[str]) -> Failure | None:
         for number, case in enumerate(self.recording.cases):
             if not self._is_right(seen := self._glance(lines, case), number, case):
                 steps = [] if self.recording.own("judge") else range(1, case.steps)
