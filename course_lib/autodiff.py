@@ -136,7 +136,7 @@ def follow(name: str, /, *inputs: Any, **options: Any) -> Any:
     if name not in RULES:
         refuse(name, f"Write it with {', '.join(sorted(RULES | FORMULAS))}")
     if options.keys() - {"axis", "keepdims", "axes", "shift", "k", "repeats"}:
-        refuse(f"{name}({', '.join(options)})", "Leave out the keyword")
+        refuse(f"{name}({', '.join(options)})", "Give it by position, or write out the formula")
     return record(RULES[name], *inputs, **options)
 
 
@@ -154,7 +154,10 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
         return follow(name, *inputs, **options)
 
     def __array_function__(self, function: Any, _: Any, inputs: Any, options: Any) -> Any:
-        return follow(function.__name__, *inputs, **options)
+        name = function.__name__
+        if function not in (vars(np).get(name), np.linalg.norm):  # np.linalg.trace is not np.trace
+            name = f"{function.__module__}.{name}"
+        return follow(name, *inputs, **options)
 
     def __getattr__(self, name: str) -> Any:
         """x.sum() is np.sum(x), and so on."""
@@ -175,6 +178,12 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __bool__(self) -> bool:
         return bool(self.value)
+
+    def __repr__(self) -> str:
+        return f"Traced({self.value})"
+
+    def __format__(self, style: str) -> str:
+        return format(self.value, style)
 
     def __setitem__(self, *_: Any) -> None:
         refuse(*CHANGE)

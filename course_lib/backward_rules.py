@@ -132,9 +132,10 @@ RULES: dict[str, Any] = dict(
     transpose=partial(rearranged, lambda x, *order, axes=None: x.transpose(*order or [axes])),
 )
 RULES |= {rule.__name__: rule for rule in (matmul, power, logaddexp, where, clip, cumsum)}
-MOVERS = (np.expand_dims, np.squeeze, np.flip, np.roll, np.repeat, np.tile)
-TRIANGLES = (np.diag, np.diagonal, np.tril, np.triu)
-RULES |= {function.__name__: partial(rearranged, function) for function in MOVERS + TRIANGLES}
+SHAPERS = (np.expand_dims, np.squeeze, np.atleast_1d, np.atleast_2d, np.broadcast_to, np.moveaxis)
+MOVERS = (np.flip, np.roll, np.repeat, np.tile, np.diag, np.diagonal, np.tril, np.triu)
+PICKERS = (np.take, np.take_along_axis)
+RULES |= {each.__name__: partial(rearranged, each) for each in (*SHAPERS, *MOVERS, *PICKERS)}
 
 
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
@@ -163,15 +164,21 @@ def prod(x: Any, axis: int | None = None) -> Any:
     return reduce(np.multiply, x.transpose(axis, *np.delete(range(x.ndim), axis)))
 
 
-def diff(x: Any, axis: int = -1) -> Any:
+def diff(x: Any, n: int = 1, axis: int = -1) -> Any:
     x = x.swapaxes(0, axis)
-    return (x[1:] - x[:-1]).swapaxes(0, axis)
+    for _ in range(n):
+        x = x[1:] - x[:-1]
+    return x.swapaxes(0, axis)
+
+
+def var(x: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    total = ((x - x.mean(axis, keepdims=True)) ** 2).sum(axis, keepdims=keepdims)
+    return total / (x.size // total.size - ddof)
 
 
 # These are written in terms of the others, so they need no rule.
 FORMULAS: dict[str, Any] = dict(
     mean=lambda x, axis=None, **how: (total := x.sum(axis, **how)) / (x.size // total.size),
-    var=lambda x, axis=None, **how: ((x - x.mean(axis, keepdims=True)) ** 2).mean(axis, **how),
     std=lambda x, axis=None, **how: np.sqrt(x.var(axis, **how)),
     log2=lambda x: np.log(x) / log(2),
     log10=lambda x: np.log(x) / log(10),
@@ -180,14 +187,19 @@ FORMULAS: dict[str, Any] = dict(
     vdot=lambda a, b: np.ravel(a) @ np.ravel(b),
     trace=lambda x: x.diagonal().sum(-1),
     stack=lambda parts, axis=0: np.concatenate([np.expand_dims(x, axis) for x in parts], axis),
+    hstack=lambda parts: np.concatenate(
+        [np.atleast_1d(x) for x in parts], axis=1 if np.ndim(parts[0]) > 1 else 0
+    ),
+    vstack=lambda parts: np.concatenate([np.atleast_2d(x) for x in parts]),
     ravel=lambda x: x.reshape(-1),
     flatten=lambda x: x.reshape(-1),
     mT=lambda x: x.swapaxes(-1, -2),
     copy=lambda x: x,  # nothing on a tape is ever changed
     positive=lambda x: x,
 )
-FORMULAS |= {formula.__name__: formula for formula in (norm, dot, prod, diff)}
+FORMULAS |= {formula.__name__: formula for formula in (norm, dot, prod, diff, var)}
 
 # These have the slope 0 wherever they have one, so their results are plain.
 CONSTANT = {"less", "less_equal", "greater", "greater_equal", "equal", "not_equal", "isfinite"}
 CONSTANT |= {"sign", "argmax", "argmin", "argsort", "shape", "ndim", "zeros_like", "ones_like"}
+CONSTANT |= {"size", "isnan", "floor", "ceil"}
