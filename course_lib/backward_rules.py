@@ -185,6 +185,7 @@ FORMULAS: dict[str, Any] = dict(
     hypot=lambda x, y: np.sqrt(x * x + y * y),
     outer=lambda a, b: np.ravel(a)[:, None] * np.ravel(b),
     vdot=lambda a, b: np.ravel(a) @ np.ravel(b),
+    vecdot=lambda a, b: (a * b).sum(-1),
     trace=lambda x: x.diagonal().sum(-1),
     stack=lambda parts, axis=0: np.concatenate([np.expand_dims(x, axis) for x in parts], axis),
     hstack=lambda parts: np.concatenate(

@@ -110,7 +110,7 @@ class Quadratic(Objective):
         self.minimum = np.zeros(self.d)
 
     def __call__(self, w: Array) -> Any:
-        return np.vecdot(np.transpose(w), self.H.dot(w).T) / 2
+        return np.vecdot(np.transpose(w), (self.H @ w).T) / 2
 
     def grad(self, w: Array) -> Array:
         return self.H.dot(w)
@@ -121,7 +121,7 @@ class Quadratic(Objective):
 
 def _coordinates(w: Any) -> Any:
     """One point's as Python floats, whose arithmetic is quicker than numpy's; many points' rows."""
-    return w.tolist() if getattr(w, "ndim", 0) == 1 else w
+    return w.tolist() if type(w) is np.ndarray and w.ndim == 1 else w
 
 
 class Surface(Objective):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from course_lib.engine.tables import refuse_missing
 from course_lib.gradients import Array
 from course_lib.models import Model, split
 
@@ -22,6 +23,8 @@ class TorchModel(Model):
     def __init__(self, module: torch.nn.Module, loss: torch.nn.Module, X: Array, y: Array):
         self.module, self.loss = module, loss
         self.X, self.y = np.ascontiguousarray(X), np.ascontiguousarray(y)
+        refuse_missing(~np.isfinite(self.X), "X")
+        refuse_missing(~np.isfinite(self.y), "y")
         self.trained = [p for p in module.parameters() if p.requires_grad]
         if len(X) != len(y) or not self.trained:
             raise ValueError("Give a y for each row of X, and a module with weights to train.")

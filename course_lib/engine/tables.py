@@ -53,7 +53,7 @@ def _finite_numbers(given: Any, name: str, advice: str) -> Array:
     if hasattr(given, "toarray"):
         raise ValueError(f"{name} is a sparse matrix. Pass {name}.toarray().")
     # Neither pandas' own NA nor a masked value would become NaN.
-    _refuse_missing(given.isna() if hasattr(given, "isna") else np.ma.getmask(given), name)
+    refuse_missing(given.isna() if hasattr(given, "isna") else np.ma.getmask(given), name)
     try:
         array = np.asarray(given)
         if array.dtype.kind in "cmM":  # which numpy would turn into floats, wrongly
@@ -64,11 +64,11 @@ def _finite_numbers(given: Any, name: str, advice: str) -> Array:
         raise ValueError(
             f"{name} must be numbers, in rows of one length, and not text ({error}). {advice}"
         ) from None
-    _refuse_missing(~np.isfinite(array), name)
+    refuse_missing(~np.isfinite(array), name)
     return array
 
 
-def _refuse_missing(is_missing: Any, name: str) -> None:
+def refuse_missing(is_missing: Any, name: str) -> None:
     is_missing = np.atleast_1d(is_missing)
     if is_missing.any():
         raise ValueError(

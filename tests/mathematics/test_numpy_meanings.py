@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+import course_lib
 from course_lib import grad, value_and_grad
 from course_lib.backward_rules import FORMULAS, RULES
 
@@ -59,6 +60,14 @@ def test_arguments_by_position_are_followed_or_refused(function):
 )
 def test_it_is_followed(f):
     assert agrees_with_numpy(f, W)
+
+
+@pytest.mark.parametrize(
+    "name", ["Quadratic", "Rosenbrock", "Beale", "Saddle", "Plateau", "ManyMinima"]
+)
+def test_the_tape_follows_the_courses_own_surfaces(name):
+    f = getattr(course_lib, name)()
+    assert np.allclose(grad(f)(f.start), f.grad(np.array(f.start)))
 
 
 def test_a_value_can_be_printed_on_its_way(capsys):
