@@ -85,7 +85,8 @@ def observe(answer: Answer, case: Case, ask: Ask | None = None) -> Observation:
         warnings.simplefilter("always")
         seen = attempt(answer, case, ask)
     seen.borrowed, seen.printed = sorted(borrowed), printed.getvalue()
-    if seen.fault == Fault.NAN and any("divide" in str(warning.message) for warning in warned):
+    said = " ".join(str(warning.message) for warning in warned)
+    if seen.fault == Fault.NAN and "divide" in said and "overflow" not in said:  # as in ∞ / ∞
         seen.fault = Fault.DIVISION
     if seen.fault in (Fault.BLANK, Fault.FORM) or seen.result is None:
         with suppress(OSError, TypeError, SyntaxError, AttributeError):  # no `def` to be read
