@@ -274,7 +274,7 @@ PROBLEMS = [
             ),
             Mistake(
                 "local-slope-only",
-                "The dot of a sine is its local slope alone. Multiply by the input's dot.",
+                "For a sine, that is the local slope alone. Multiply it by the input's dot.",
                 {"np.cos(a) * a_dot": "np.cos(a)"},
             ),
             Mistake(
@@ -355,7 +355,7 @@ PROBLEMS = [
             ),
             Mistake(
                 "state-off-by-one",
-                "The slope of W uses the state that a step made. It needs the one that went in.",
+                "That uses the state that a step made. The slope of W needs the one that went in.",
                 {"np.outer(before,": "np.outer(after,"},
             ),
             Mistake(
