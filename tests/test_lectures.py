@@ -18,7 +18,6 @@ def text_of(path, kind):
 
 
 def test_every_slider_reaches_the_ends_that_it_names():
-    """A starting value that is an int rounds them all, which turns a rate of 0.01 into 0."""
     calls = [
         node
         for path in LECTURES
@@ -30,6 +29,11 @@ def test_every_slider_reaches_the_ends_that_it_names():
         slider = eval(ast.unparse(call), dict(Slider=display.Slider, LogSlider=display.LogSlider))
         ends = [ast.literal_eval(end) for end in call.args[2:4]]
         assert [slider.options[0], slider.options[-1]] == pytest.approx(ends, abs=0), slider.label
+
+
+def test_a_whole_start_does_not_round_a_fractional_end_away():
+    assert display.LogSlider("rate", 10, 0.01, 1000).options[0] == 0.01
+    assert display.Slider("layers", 2, 1, 4.0).options == [1, 2, 3, 4]
 
 
 def test_the_start_page_says_how_to_see_progress(tmp_path, monkeypatch, capsys):

@@ -42,8 +42,11 @@ class Control:
 
 
 def among(label: str, value: float, options: Any, by_ratio: bool = False) -> Control:
-    """A slider over the options, rounded for reading, and the exact starting value."""
-    if isinstance(value, int):
+    """A slider over the options, rounded for reading, and the exact starting value.
+
+    They are whole numbers if `value` is an int and both ends are whole.
+    """
+    if isinstance(value, int) and options[0] % 1 == options[-1] % 1 == 0:
         rounded: set[float] = {round(option) for option in options}
     else:
         rounded = {float(f"{round(option, 20):.3g}") for option in options}
@@ -51,7 +54,7 @@ def among(label: str, value: float, options: Any, by_ratio: bool = False) -> Con
 
 
 def Slider(label: str, value: float, low: float, high: float, steps: int = 40) -> Control:
-    """Evenly spaced values; whole numbers if `value` is an int."""
+    """Evenly spaced values."""
     return among(label, value, np.linspace(low, high, steps + 1).round(12))
 
 

@@ -166,6 +166,7 @@ def draw_state(panel: Panel, steps: list[Step], path: Array) -> None:
     vectors, matrices = _histories(steps, (2,)), _histories(steps, (2, 2))
     at, g = vectors.pop(ASKED_AT, here), vectors.pop(GRADIENT, None)
     sizes = [rows for name, rows in vectors.items() if name != "v" and not np.any(rows < 0)]
+    looks_ahead = np.any(np.abs(at - here) > 0)
     look: dict[str, Any] = dict(timed=True, width=1.6)
 
     if g is not None:
@@ -176,8 +177,9 @@ def draw_state(panel: Panel, steps: list[Step], path: Array) -> None:
         moved = np.diff(here, axis=0, prepend=here[:1])
         lengths = np.linalg.norm(moved, axis=1)
         zoom = max(1.0, size / (np.max(lengths[lengths < 8 * size], initial=0) or size))
-        panel.arrow(here, zoom * moved, "last step", color=WARNING, timed=True, width=3.4)
-    if np.any(np.abs(at - here) > 0):
+        tail = here - zoom * moved if looks_ahead else here  # or it would lie on the look-ahead
+        panel.arrow(tail, zoom * moved, "last step", color=WARNING, timed=True, width=3.4)
+    if looks_ahead:
         panel.arrow(here, at - here, "look-ahead", color=MUTED, dash=True, **look)
         panel.points(at[:, 0], at[:, 1], "look-ahead", timed=True, width=8, marker="o")
     if sizes:
