@@ -6,7 +6,7 @@ from pathlib import Path
 from course_lib.checking.recordings import CHECKS, Recording
 from course_lib.errors import CourseError
 from course_tools.authoring.build import exercise, fingerprint
-from course_tools.authoring.notebook_files import read_notebook
+from course_tools.authoring.notebook_files import Notebook
 from course_tools.authoring.sources import Source, read_set, solution_only, without_markers
 from course_tools.book.assets import Files
 from course_tools.book.chapters import prose
@@ -14,6 +14,7 @@ from course_tools.book.markup import Block
 from course_tools.book.pages import Code, Editable, Page, Part, Problem, Solution, Written
 from course_tools.catalog.course import Course
 from course_tools.catalog.demonstrations import is_demonstration
+from course_tools.catalog.published import is_published
 from course_tools.catalog.releases import version_of
 
 
@@ -21,7 +22,7 @@ from course_tools.catalog.releases import version_of
 class Published:
     source: Source
     checks: list[Path]  # the recordings that students get, in the order of the problems
-    open_cells: set[str]  # the texts, among those that give answers away, that may be shown
+    open_cells: set[int]  # the places, among those of its answers, that may be shown
 
     @property
     def files(self) -> Files:
@@ -31,21 +32,26 @@ class Published:
 
 
 def published(course: Course, also: list[str], solutions: bool) -> list[Published]:
-    """A set with no lecture may be an exam, so it is left out unless it is named in `also`.
-
-    A solution is shown only if it comes with the installed course, and so is public already.
-    """
+    """A set with no lecture may be an exam, so it is left out unless it is named in `also`."""
     named, lectures = [course.set_called(typed) for typed in also], course.lectures()
     found = []
     for name in course.set_names():
         if name not in lectures and name not in named:
             print(f"{name} is left out, since it has no lecture. To publish it: --also {name}")
             continue
-        source, public = read_set(course, name), Course.installed().solutions / f"{name}.ipynb"
-        is_open = solutions and name in lectures and public.exists()
-        open_cells = {cell.source for cell in read_notebook(public).cells} if is_open else set()
+        source = read_set(course, name)
+        answers = answers_in(source) if solutions and name in lectures else {}
+        open_cells = {place for place, cell in answers.items() if is_published(name, cell)}
+        if len(open_cells) < len(answers):
+            print(f"{name} has solutions that were added or changed, and those are left out.")
         found.append(Published(source, _checks(source), open_cells))
     return found
+
+
+def answers_in(source: Source) -> dict[int, Notebook]:
+    """The cells with a solution, a model answer or an explanation, by their places."""
+    tasks, cells = {task.cell for task in source.tasks}, enumerate(source.notebook.cells)
+    return {place: cell for place, cell in cells if place in tasks or solution_only(cell)}
 
 
 def _checks(source: Source) -> list[Path]:
@@ -69,7 +75,7 @@ def exercise_page(chosen: Published) -> Page:
     is_open = False
     for place, full in enumerate(source.notebook.cells):
         if solution_only(full):
-            if is_open and full.source in chosen.open_cells:
+            if is_open and place in chosen.open_cells:
                 is_code = full.cell_type == "code"
                 solution += [Code(full.source)] if is_code else prose(full, source.name)
             continue
@@ -78,7 +84,7 @@ def exercise_page(chosen: Published) -> Page:
             parts.append(Solution(solution))
             solution = []
         if task:
-            is_open = full.source in chosen.open_cells
+            is_open = place in chosen.open_cells
         if task and task.problem:
             own = Editable(task.name, cell.source, index, task.name, versions[task.name])
             parts.append(Code(cell.source, editable=own))

@@ -3,10 +3,16 @@
 import json
 import os
 import shutil
+import zipfile
 from contextlib import contextmanager, suppress
 from functools import partial
+from html import unescape
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from io import BytesIO
+from re import sub
 from threading import Thread
+
+import pytest
 
 from course_lib.locations import ROOT
 from course_tools.catalog.course import Course, number_of
@@ -16,6 +22,25 @@ from tests.browser.both import until
 LECTURES = {name: path for name, path in Course.installed().lectures().items() if number_of(name)}
 SETS = [name for name in Course.installed().set_names() if name in LECTURES]
 PATIENCE = 120  # seconds, since Python in a page is slow on a busy machine
+
+PYTHON, FORMULAS = "/worker-", "/tex-chtml.js"
+STAND_INS = {PYTHON: b"", FORMULAS: b"MathJax.typesetPromise = async () => {};"}
+FIXTURES = dict(chromium="browser", firefox="firefox")
+
+
+def sampled(values, *sample):
+    """As parameters, of which all but the sample are left to the exhaustive run."""
+    assert set(sample) <= set(values)
+    return [pytest.param(v, marks=() if v in sample else pytest.mark.exhaustive) for v in values]
+
+
+def mostly_in(browser):
+    """For a test of `tabs`, which only the exhaustive run repeats in the other browser."""
+    both = sampled(FIXTURES.values(), FIXTURES[browser])
+    return pytest.mark.parametrize("tabs", both, indirect=True, ids=list(FIXTURES))
+
+
+in_chromium = pytest.mark.parametrize("tabs", [FIXTURES["chromium"]], indirect=True)
 
 
 def built_once(tmp_path_factory):
@@ -33,17 +58,20 @@ def built_once(tmp_path_factory):
 
 
 @contextmanager
-def static_host(folder, python=True):
+def static_host(folder, without=()):
     """Python's own server as it comes. It gives its address, and a list of the paths asked for.
 
-    Without `python` the worker is sent empty, so that it never starts and costs no time.
+    The scripts that it is `without` are sent as stand-ins, which cost no time.
     """
     asked = []
 
     class Quiet(SimpleHTTPRequestHandler):
         def copyfile(self, source, output):
-            withheld = not python and "/worker-" in self.path
-            output.write(b" " * len(source.read()) if withheld else source.read())
+            content = source.read()
+            for name in without:
+                if name in self.path:
+                    content = STAND_INS[name].ljust(len(content))
+            output.write(content)
 
         def log_message(self, *_):
             asked.append(self.path)
@@ -55,6 +83,12 @@ def static_host(folder, python=True):
         server.shutdown()
 
 
+@contextmanager
+def served_without(book, *scripts):
+    with static_host(book.parents[1], scripts) as (address, _):
+        yield f"{address}some%20course/book/"
+
+
 def small_course(top, monkeypatch, name):
     """Work in a course of one chapter, and return its lecture and its set."""
     for path in (*ROOT.glob(f"solutions/{name}.*"), ROOT / f"notebooks/{name}.ipynb"):
@@ -63,6 +97,28 @@ def small_course(top, monkeypatch, name):
     monkeypatch.chdir(top)
     monkeypatch.setattr(Course, "lectures", lambda _: {name: top / f"notebooks/{name}.ipynb"})
     return top / f"notebooks/{name}.ipynb", top / f"solutions/{name}.ipynb"
+
+
+def letters(text):
+    return sub(r"\\n|\\u....|[^A-Za-z]", "", text)
+
+
+def everything_in(book):
+    """The letters of every file and of all that is in an archive, less the runtime and tags."""
+    contents = []
+    for path in (path for path in book.rglob("*.*") if path.is_file()):
+        if (
+            "python-" in str(path.parent)
+            or "mathjax" in path.parts
+            or path.suffix in (".png", ".npz")
+        ):
+            continue
+        contents.append(path.read_bytes())
+        if path.suffix == ".zip":
+            archive = zipfile.ZipFile(BytesIO(contents.pop()))
+            contents += map(archive.read, archive.namelist())
+    texts = [content.decode() for content in contents]
+    return letters("".join([*texts, *(unescape(sub(r"<[^<>]*>", "", text)) for text in texts)]))
 
 
 def cell(key):
@@ -99,8 +155,6 @@ def paste(tab, key, text):
 def settle(tab):
     """Until no cell runs and all formulas are set, either of which may move a button."""
     tab.wait(f"!{found('[aria-busy=true], .math:not(.set)')}", PATIENCE)
-    for _ in range(3):
-        tab.js("new Promise(requestAnimationFrame)")
 
 
 def run(tab, key):

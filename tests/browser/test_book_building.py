@@ -2,9 +2,7 @@
 
 import shutil
 import zipfile
-from html import unescape
 from io import BytesIO
-from re import sub
 from threading import Thread
 from urllib.request import urlopen
 
@@ -15,32 +13,10 @@ from course_tools.authoring.sources import SOLUTION, read_set, solution_only
 from course_tools.book import assets, runtime, serving
 from course_tools.catalog.course import Course
 from course_tools.cli import main
-from tests.browser.book import small_course
+from tests.browser.book import everything_in, letters, small_course
 from tests.classroom.making import replace
 
 NAME = "02_gradients"
-
-
-def letters(text):
-    return sub(r"\\n|\\u....|[^A-Za-z]", "", text)
-
-
-def everything_in(book):
-    """The letters of every file and of all that is in an archive, less the runtime and tags."""
-    contents = []
-    for path in (path for path in book.rglob("*.*") if path.is_file()):
-        if (
-            "python-" in str(path.parent)
-            or "mathjax" in path.parts
-            or path.suffix in (".png", ".npz")
-        ):
-            continue
-        contents.append(path.read_bytes())
-        if path.suffix == ".zip":
-            archive = zipfile.ZipFile(BytesIO(contents.pop()))
-            contents += map(archive.read, archive.namelist())
-    texts = [content.decode() for content in contents]
-    return letters("".join([*texts, *(unescape(sub(r"<[^<>]*>", "", text)) for text in texts)]))
 
 
 def secrets():
@@ -147,7 +123,8 @@ def test_serve(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(serving.webbrowser, "open", opened.append)
     assert main(["book", "--serve", "--port", "0"]) == 0
     assert b"nothing to install" in seen[0] and seen[1] == 1
-    assert "cannot be used" in capsys.readouterr().err
+    told = capsys.readouterr().err
+    assert "cannot be used" in told and opened[0] in told
 
 
 def test_it_says_what_is_wrong_and_spares_other_files(tmp_path, monkeypatch, capsys):
