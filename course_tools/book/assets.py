@@ -72,7 +72,10 @@ def mathjax() -> Files:
     try:
         folder = Path(str(distribution(MATHJAX).locate_file(f"{MATHJAX}/static/mathjax")))
     except PackageNotFoundError:
-        raise CourseError(f"The book needs its extra. Run: pip install pip {MATHJAX}") from None
+        raise CourseError(
+            "The book needs its extra. With uv, put `--extra book` after `uv run`. "
+            f"Otherwise run: pip install pip {MATHJAX}"
+        ) from None
     paths = [folder / "tex-chtml.js"]
     paths += [*folder.glob("output/chtml/fonts/*/*"), *folder.glob("input/tex/extensions/*")]
     return {f"_static/mathjax/{p.relative_to(folder).as_posix()}": p.read_bytes() for p in paths}

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict, dataclass, field
 
-from course_tools.book.markup import Kind
-from course_tools.book.pages import Page
+from course_tools.book.markup import Block, Kind
+from course_tools.book.pages import Code, Editable, Page
 from course_tools.book.worker.messages import as_json
 
 
@@ -21,10 +21,13 @@ def index_of(pages: list[Page]) -> bytes:
     sections: list[Section] = []
     for page in pages:
         sections.append(Section(page.path, page.title, "", ""))
-        for block in page.blocks:
-            if block.kind == Kind.HEADING:
-                sections.append(Section(page.path, page.title, block.text, block.id))
-            elif block.text and block.kind != Kind.FOLD:  # an excerpt would spoil an answer
-                sections[-1].paragraphs.append((block.id, block.text))
+        for part in page.parts:
+            match part:
+                case Block(kind=Kind.HEADING):
+                    sections.append(Section(page.path, page.title, part.text, part.id))
+                case Block() if part.text and part.kind != Kind.FOLD:  # a fold holds an answer
+                    sections[-1].paragraphs.append((part.id, part.text))
+                case Code(editable=Editable(problem=name)) if name:  # which `check` calls it by
+                    sections[-1].paragraphs.append((sections[-1].id, name))
     kept = [asdict(section) for section in sections if section.heading or section.paragraphs]
     return f"window.bookSections = {as_json(kept)};".encode()

@@ -8,6 +8,8 @@ from typing import Any
 
 from course_lib.errors import CourseError
 
+ADDRESS = "http://127.0.0.1:{}/"
+
 
 class Handler(SimpleHTTPRequestHandler):
     # Windows may have other types registered, under which a browser would not run these.
@@ -27,13 +29,14 @@ def listen(folder: Path, port: int) -> ThreadingHTTPServer:
         return ThreadingHTTPServer(("127.0.0.1", port), partial(Handler, directory=str(folder)))
     except (OSError, OverflowError) as error:
         raise CourseError(
-            f"Port {port} cannot be used: {error}. The book may be open there already. --port "
-            "chooses another, where the browser will not show the work that you did under this one."
+            f"Port {port} cannot be used: {error}. The book may be open already, at "
+            f"{ADDRESS.format(port)}. --port chooses another, where the browser will not show the "
+            "work that you did under this one."
         ) from None
 
 
 def serve(server: ThreadingHTTPServer) -> None:
-    address = f"http://127.0.0.1:{server.server_port}/"
+    address = ADDRESS.format(server.server_port)
     print(f"The book is at {address} until you press Ctrl+C.", flush=True)
     webbrowser.open(address)
     server.serve_forever()

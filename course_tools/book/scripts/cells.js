@@ -8,12 +8,16 @@ const NO_EDITOR = "The editor did not load. Reload this page. Your work is kept.
 const OUTDATED =
   "The book has a newer version of this cell. Reset shows it, and keeps yours below.";
 
-// `run` runs the cell, or stops it if it is running.
-export function setUpCode(cell, run) {
+export function setUpCode(cell, runner) {
   const { draft, box, problem, version } = cell;
   const [source, fold] = [one(".source", box), one("details.folded", box)];
   const verb = problem ? "Check" : "Run";
-  const runs = button(verb, run, problem ? "main run" : "run");
+  const run = () => runner.start(cell);
+  const pressed = ({ detail }) => {
+    if (!cell.isRunning) run();
+    else if (detail < 2) runner.python.stop(); // the second half of a double click means no Stop
+  };
+  const runs = button(verb, pressed, problem ? "main run" : "run");
   const reset = button("Reset", () => draft.replace(draft.source), "reset");
   const state = make("span", { className: "state" });
   const keys = make("span", { className: "keys" }, KEYS);

@@ -50,7 +50,7 @@ function setUpLive(isSlides) {
   if (isSlides) return;
   for (const cell of cells) {
     if (cell.label) setUpWritten(cell);
-    else setUpCode(cell, () => runner.toggle(cell));
+    else setUpCode(cell, runner);
     if (cell.problem) cell.draft.listeners.push(showProgress);
   }
   if (PAGE.notebook) setUpNotebook(cells);

@@ -51,7 +51,8 @@ export class Outputs {
       this.box.append(make("pre", { className: "printed" }));
     }
     const printed = this.box.lastChild;
-    if (!text.includes("\r")) return printed.append(text);
+    const returns = text.includes("\r") || printed.lastChild?.data.endsWith("\r");
+    if (!returns) return printed.append(text);
     const lines = (printed.textContent + text).split("\n");
     printed.textContent = lines.map((line) => line.split(/\r(?!$)/).pop()).join("\n");
   }

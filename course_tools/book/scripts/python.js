@@ -10,7 +10,7 @@ export class Python {
   constructor(unavailable) {
     Object.assign(this, { unavailable, pill: one(".python"), life: 0 });
     this.pill.hidden = false;
-    one("button", this.pill).onclick = () => this.restart("Stopped.");
+    one("button", this.pill).onclick = () => this.stop();
     this.start();
   }
 
@@ -55,6 +55,10 @@ export class Python {
   end() {
     this.worker.onmessage = this.worker.onerror = null;
     this.worker.terminate();
+  }
+
+  stop() {
+    this.restart("Stopped.");
   }
 
   restart(why) {

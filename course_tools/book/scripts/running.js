@@ -53,9 +53,13 @@ export class Runner {
     return cell.feeds && cell.stoppedAt !== cell.draft.text;
   }
 
-  // By the reader's button. In a set, the cells that stand right below, such as its check, run too.
-  async toggle(cell) {
-    if (cell.isRunning) return this.python.restart("Stopped.");
+  // At the reader's wish. In a set, the cells that stand right below, such as its check, run too.
+  async start(cell) {
+    if (cell.isRunning) {
+      if (cell.ran === cell.draft.text) return;
+      this.python.stop(); // the text that was mended may never end
+      await new Promise((resolve) => setTimeout(resolve)); // until its run has been tidied away
+    }
     const [group, below] = [[cell], this.cells.slice(this.cells.indexOf(cell) + 1)];
     while (PAGE.notebook && below[0]?.box === group.at(-1).box.nextElementSibling) {
       group.push(below.shift());
@@ -71,6 +75,7 @@ export class Runner {
     const sent = (cell) => ({ key: cell.key, source: texts.get(cell) });
     for (const cell of group) {
       Object.assign(cell, { life: python.life, stoppedAt: null, isRunning: true });
+      cell.ran = texts.get(cell);
       this.say(cell);
       cell.outputs.begin();
       cell.showState?.();
@@ -100,7 +105,8 @@ export class Runner {
       cell.showState?.();
       // A lab that was not reached, since a cell above it failed, gets a turn of its own.
       const isOwed = !why && cell.wakes && group.indexOf(cell) > group.indexOf(current);
-      if (why || isOwed) cell.outputs.abandon();
+      // A lecture keeps its pictures. In a set, an old verdict would seem to be on the new text.
+      if ((why && !PAGE.notebook) || isOwed) cell.outputs.abandon();
       else cell.outputs.end();
       if (isOwed) this.sleep(cell);
     }
@@ -113,9 +119,9 @@ export class Runner {
       this.say(cell);
       if (cell !== culprit) this.sleep(cell);
     }
-    if (!culprit) return;
+    if (!culprit) return this.say(group[0], why);
     culprit.stoppedAt = text;
-    const again = button("Run again", () => this.toggle(culprit));
+    const again = button("Run again", () => this.start(culprit));
     const words = culprit.feeds && text ? `${why} ${LEFT_OUT} ` : `${why} Your code is kept. `;
     this.say(culprit, words, again);
     if (group.length && !group.includes(culprit)) {
