@@ -21,6 +21,18 @@ KEYS = dict(Backspace=0x03, Tab=0x04, Enter=0x06, Shift=0x08, Control=0x09, Alt=
 KEYS |= dict(PageUp=0x0E, PageDown=0x0F, ArrowLeft=0x12, ArrowUp=0x13, ArrowRight=0x14)
 KEYS |= dict(ArrowDown=0x15)
 
+# An element's middle, if it holds still. An editor only guesses its height until it is in view.
+AIM = """async (selector) => {
+  const middle = () => {
+    const box = document.querySelector(selector).getClientRects()[0];
+    return [box.x + box.width / 2, box.y + box.height / 2].map(Math.round);
+  };
+  document.querySelector(selector).scrollIntoView({ block: "center", behavior: "instant" });
+  const first = middle();
+  for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);
+  return String(middle()) === String(first) && first;
+}"""
+
 
 def until(found, seconds=20):
     end = time.monotonic() + seconds
@@ -44,12 +56,7 @@ class Tab:
 
     def click(self, selector):
         self.wait(f"!!document.querySelector({json.dumps(selector)})")
-        middle = f"""(e => {{
-            e.scrollIntoView({{block: "center", behavior: "instant"}});
-            const box = e.getClientRects()[0];
-            return [box.x + box.width / 2, box.y + box.height / 2].map(Math.round);
-        }})(document.querySelector({json.dumps(selector)}))"""
-        self.click_at(*self.js(middle))
+        self.click_at(*self.wait(f"({AIM})({json.dumps(selector)})"))
 
 
 class ChromiumTab(Tab):
@@ -129,6 +136,10 @@ class FirefoxTab(Tab):
 
     def _act(self, kind, actions):
         self._send("input.performActions", actions=[dict(type=kind, id=kind, actions=actions)])
+
+    def click(self, selector):
+        self._send("browsingContext.activate")  # a tab behind another draws no frames
+        super().click(selector)
 
     def click_at(self, x, y):
         clicks = [dict(type=kind, button=0) for kind in ("pointerDown", "pointerUp")]

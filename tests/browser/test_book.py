@@ -1,6 +1,7 @@
 """The book as something to read, search and present, from disk."""
 
 import re
+from contextlib import ExitStack
 from html import unescape
 from urllib.parse import unquote
 
@@ -11,11 +12,25 @@ from playwright.sync_api import expect
 
 from course_tools.authoring.notebook_files import read_notebook
 from course_tools.book.markup import pieces
-from tests.browser.book import LECTURES, SETS
+from tests.browser.book import LECTURES, SETS, sampled
 from tests.browser.jupyter import watched_page
 
 PHONE = dict(width=390, height=800)
 TYPESET = "!document.querySelector('.math:not(.set)')"
+TO_READ = [*(f"notebooks/{n}" for n in LECTURES), *(f"exercises/{n}" for n in SETS), "methods"]
+
+
+@pytest.fixture
+def open_page(browser):
+    """Each is closed after its test, since it would go on setting formulas."""
+    with ExitStack() as stack:
+
+        def opened(path, **options):
+            page = stack.enter_context(watched_page(browser, **options))
+            page.goto(path.as_uri())
+            return page
+
+        yield opened
 
 
 def pages(book):
@@ -33,30 +48,26 @@ def test_every_link_leads_somewhere(book):
             assert not anchor or f'id="{anchor}"' in unescape(texts[target]), (page, link)
 
 
-def test_every_page_is_typeset_fits_a_phone_and_replays_its_labs(book, browser):
-    page, labs = watched_page(browser, viewport=PHONE), 0
-    for path in [
-        *book.glob("notebooks/*.html"),
-        *book.glob("exercises/*.html"),
-        book / "methods.html",
-    ]:
-        page.goto(path.as_uri())
-        page.wait_for_function(TYPESET)
-        assert page.locator("details[open], .cm-editor, .run").count() == 0
-        for figure in page.locator("[data-recording]").all():
-            labs += 1
-            assert answers_its_first_control(figure), path
-        page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
-        page.evaluate("document.querySelectorAll('article pre').forEach(code => code.remove())")
-        text = page.locator("article").inner_text()
-        assert not re.search(r"\$|\\[a-z(\[]", text), path
-        assert not re.search(r"(?i:run all cells)|Try it\.|solutions folder|Shift\+Enter", text), (
-            path
-        )
-        assert page.locator("mjx-merror").count() == 0, path
-    stored = "".join(path.read_text(encoding="utf-8") for path in LECTURES.values())
-    assert labs == stored.count('"lab_note"') and page.complaints == []
+@pytest.mark.parametrize(
+    "name", sampled(TO_READ, "notebooks/01_random_search", "exercises/03_gradient_descent")
+)
+def test_every_page_is_typeset_fits_a_phone_and_replays_its_labs(book, open_page, name):
+    page = open_page(book / f"{name}.html", viewport=PHONE)
+    page.wait_for_function(TYPESET)
+    assert page.locator("details[open], .cm-editor, .run").count() == 0
+    labs = page.locator("[data-recording]").all()
+    for figure in labs:
+        assert answers_its_first_control(figure)
+    page.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.evaluate("document.querySelectorAll('article pre').forEach(code => code.remove())")
+    text = page.locator("article").inner_text()
+    assert not re.search(r"\$|\\[a-z(\[]", text)
+    assert not re.search(r"(?i:run all cells)|Try it\.|solutions folder|Shift\+Enter", text)
+    assert page.locator("mjx-merror").count() == 0
+    lecture = LECTURES.get(name.removeprefix("notebooks/"))
+    assert len(labs) == (lecture.read_text("utf-8").count('"lab_note"') if lecture else 0)
+    assert page.complaints == []
 
 
 def answers_its_first_control(figure):
@@ -79,9 +90,8 @@ def test_a_display_is_cut_only_between_whole_formulas(parts):
     assert pieces(r" \qquad\qquad ".join(parts)) == parts
 
 
-def test_a_phone_has_the_contents_and_can_enlarge_a_figure(book, browser):
-    page = watched_page(browser, viewport=PHONE, has_touch=True, color_scheme="dark")
-    page.goto((book / "index.html").as_uri())
+def test_a_phone_has_the_contents_and_can_enlarge_a_figure(book, open_page):
+    page = open_page(book / "index.html", viewport=PHONE, has_touch=True, color_scheme="dark")
     page.get_by_label("Contents").first.tap()
     page.locator("#book-contents a").nth(1).tap()
     image = page.locator("figure:not([data-recording]) img").first
@@ -102,11 +112,14 @@ def test_a_phone_has_the_contents_and_can_enlarge_a_figure(book, browser):
 
 @pytest.mark.parametrize(
     "words, shown",
-    [("bias correction", "bias correction"), ("warmup", "warm-up"), ("NESTEROV", "nesterov")],
+    [
+        ("warmup", "warm-up"),
+        pytest.param("bias correction", "bias correction", marks=pytest.mark.exhaustive),
+        pytest.param("NESTEROV", "nesterov", marks=pytest.mark.exhaustive),
+    ],
 )
-def test_search_gives_an_excerpt_and_lands_on_it(book, browser, words, shown):
-    page = watched_page(browser)
-    page.goto((book / "index.html").as_uri())
+def test_search_gives_an_excerpt_and_lands_on_it(book, open_page, words, shown):
+    page = open_page(book / "index.html")
     page.get_by_role("searchbox").fill(words)
     page.keyboard.press("Enter")
     first = page.locator("#search-results li").first
@@ -118,14 +131,15 @@ def test_search_gives_an_excerpt_and_lands_on_it(book, browser, words, shown):
     assert shown in page.locator(":target").inner_text().lower() and page.complaints == []
 
 
-def test_search_takes_any_words_as_text(book, browser):
-    page = watched_page(browser)
-    page.goto((book / "search.html").as_uri())
+def test_search_takes_any_words_as_text(book, open_page):
+    page = open_page(book / "search.html")
     for words in ["<img src=x> zzz", "([\\", "$"]:
         page.locator("#search-words").fill(words)
         expect(page.locator("#search-count")).to_have_text("No sections found.")
     page.locator("#search-words").fill("학습률")
     expect(page.locator("#search-results mark").first).to_have_text("학습률")
+    page.locator("#search-words").fill("clipped_gd")
+    expect(page.locator("#search-results a").first).to_contain_text("Clipped descent")
     assert page.complaints == []
 
 
@@ -146,10 +160,9 @@ def test_slides_have_every_question_formula_figure_and_lab(book, name):
     assert slides.count("<figure") == len(pictures)
 
 
-def test_slides_turn_unfold_and_fill_the_screen(book, browser):
+def test_slides_turn_unfold_and_fill_the_screen(book, open_page):
     path = max(book.glob("slides/*.html"), key=lambda p: p.read_text("utf-8").count("of-question"))
-    page = watched_page(browser, viewport=dict(width=1920, height=1080))
-    page.goto(path.as_uri())
+    page = open_page(path, viewport=dict(width=1920, height=1080))
     shown = page.locator(".slide:visible")
     while "of-question" not in shown.get_attribute("class"):
         page.keyboard.press("PageDown")

@@ -12,6 +12,7 @@ from course_tools.authoring.sources import read_set
 from course_tools.book.recorded_labs import labs_of
 from course_tools.catalog.course import Course
 from tests.browser.book import (
+    FORMULAS,
     LECTURES,
     SETS,
     appears,
@@ -19,11 +20,14 @@ from tests.browser.book import (
     code_in,
     found,
     load,
+    mostly_in,
     paste,
     run,
+    sampled,
+    served_without,
     settle,
 )
-from tests.browser.jupyter import watched_page
+from tests.browser.both import tabs_of
 from tests.classroom.making import ADAM, ANSWERS, SET, adam_with, grade
 
 EXERCISE = f"exercises/{SET.name}.html"
@@ -58,7 +62,8 @@ def light_labs(name):
     return dict(labs_of(notebook))
 
 
-@pytest.mark.parametrize("name", LECTURES)
+@mostly_in("chromium")
+@pytest.mark.parametrize("name", sampled(LECTURES, "00_start_here"))
 def test_every_control_of_every_lab_works(served, tabs, name):
     tab = tabs(f"{served}notebooks/{name}.html")
     for key, lab in light_labs(name).items():
@@ -79,36 +84,48 @@ def rounded(message):
     return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.2g}", message)
 
 
-def test_every_solution_passes(served, browser):
+@pytest.fixture(scope="module")
+def shared_tab(book, browser):
+    """A set's page whose Python has started, for the tests that earn no points in it."""
+    with served_without(book, FORMULAS) as address, tabs_of(browser) as tabs:
+        tab = tabs("about:blank")
+        tab.page.add_init_script("""Worker = class extends Worker {
+          constructor(...what) { super(...what); window.worker = this; }
+        }""")
+        tab.goto(address + EXERCISE)
+        appears(tab, ".python[data-state=ready]")
+        yield tab
+
+
+@pytest.mark.parametrize("name", sampled(SETS, "05_momentum", "09_backpropagation"))
+def test_every_solution_passes(book, shared_tab, name):
     """All in one worker, as its page would ask, but without the demonstrations."""
-    page = watched_page(browser)
-    page.add_init_script("""Worker = class extends Worker {
-      constructor(...what) { super(...what); window.worker = this; }
-    }""")
-    page.goto(served + EXERCISE)
-    page.wait_for_selector(".python[data-state=ready]", timeout=120_000)
     ask = """(request) => new Promise((resolve) => {
-      const events = [];
-      worker.onmessage = ({ data }) => (data.key ? events.push(data) : resolve(events));
+      const [events, own] = [[], worker.onmessage];
+      worker.onmessage = ({ data }) => {
+        if (data.key) return events.push(data);
+        worker.onmessage = own;
+        resolve(events);
+      };
       worker.postMessage(request);
     })"""
-    for name in SETS:
-        source = read_set(Course.installed(), name)
-        html = page.request.get(f"{served}exercises/{name}.html").text()
-        cells = json.loads(re.search(r'id="book-data">(.*?)</script>', html)[1])["cells"]
-        solutions = {task.name: task.source for task in source.problems}
-        above = [
-            dict(key=each["key"], source=solutions.get(each["key"], each["source"]))
-            for each in cells
-            if each["feeds"]
-        ]
-        checks = [dict(key=p, source=f'check("{name}/{p}", {p})') for p in solutions]
-        events = page.evaluate(ask, dict(above=above, cells=checks))
-        assert [event for event in events if event["kind"] == "error"] == []
-        earned = {e["problem"]: e["earned"] for e in events if e["kind"] == "verdict"}
-        assert earned == dict.fromkeys(solutions, True)
+    source = read_set(Course.installed(), name)
+    html = (book / f"exercises/{name}.html").read_text("utf-8")
+    cells = json.loads(re.search(r'id="book-data">(.*?)</script>', html)[1])["cells"]
+    solutions = {task.name: task.source for task in source.problems}
+    above = [
+        dict(key=each["key"], source=solutions.get(each["key"], each["source"]))
+        for each in cells
+        if each["feeds"]
+    ]
+    checks = [dict(key=p, source=f'check("{name}/{p}", {p})') for p in solutions]
+    events = shared_tab.js(ask, dict(above=above, cells=checks))
+    assert [event for event in events if event["kind"] == "error"] == []
+    earned = {e["problem"]: e["earned"] for e in events if e["kind"] == "verdict"}
+    assert earned == dict.fromkeys(solutions, True)
 
 
+@mostly_in("firefox")
 def test_adam_from_wrong_to_right_to_graded(served, tabs, tmp_path):
     wrong = ANSWERS["adam"].replace("v / (1 - beta1**t)", "v")
     exec(f"import numpy as np\n{wrong}", names := {})
@@ -124,7 +141,7 @@ def test_adam_from_wrong_to_right_to_graded(served, tabs, tmp_path):
 
     paste(tab, "adam", ANSWERS["adam"])
     settle(tab)
-    tab.press("Shift+Enter")
+    tab.click(f"{cell('adam')} .run")
     tab.wait(f"{found(progress)}.innerText.startsWith('{ADAM} /')", 60)
     tab.js(f"{found('.written textarea')}.focus()")
     tab.type("<b>Each</b> repairs the last.")
@@ -148,6 +165,7 @@ def test_adam_from_wrong_to_right_to_graded(served, tabs, tmp_path):
     assert code_in(tab, "adam") == ANSWERS["adam"] and tab.complaints == []
 
 
+@pytest.mark.exhaustive
 def test_an_endless_loop_is_stopped_and_the_readers_own_rule_races(served, tabs):
     tab = tabs(served + EXERCISE)
     loop = ANSWERS["adagrad"] + "\nwhile True:\n    print('again')"
@@ -166,9 +184,8 @@ def test_an_endless_loop_is_stopped_and_the_readers_own_rule_races(served, tabs)
     assert code_in(tab, "adagrad") == loop and tab.complaints == []
 
 
-@pytest.mark.parametrize("tabs", ["browser"], indirect=True)
-def test_mistakes_are_told_and_earn_nothing(served, tabs):
-    tab = tabs(served + EXERCISE)
+def test_mistakes_are_told_and_earn_nothing(shared_tab):
+    tab = shared_tab
     for code, told in [
         ("def adam(f, w:\n    pass", "SyntaxError"),
         ("x = 1\nprint('<b>as typed</b>')\n1 / 0", "<b>as typed</b>"),
@@ -187,6 +204,7 @@ def test_mistakes_are_told_and_earn_nothing(served, tabs):
     assert tab.text(".work .progress").startswith("0 /") and tab.complaints == []
 
 
+@pytest.mark.exhaustive
 def test_a_lab_fills_the_screen_and_its_ring_follows_the_mouse(served, tabs):
     name = next(iter(LECTURES))
     tab = tabs(f"{served}slides/{name}.html#2", 1920, 1080)

@@ -6,18 +6,31 @@ import pytest
 from playwright.sync_api import expect
 
 from course_tools.cli import main
-from tests.browser.book import appears, cell, code_in, found, load, paste, small_course, static_host
+from tests.browser.book import (
+    FORMULAS,
+    PYTHON,
+    appears,
+    cell,
+    code_in,
+    found,
+    in_chromium,
+    load,
+    mostly_in,
+    paste,
+    served_without,
+    small_course,
+    static_host,
+)
 from tests.browser.jupyter import watched_page
 from tests.classroom.making import ANSWERS, BLANK, ESSAY, FULL, SET, code, grade, replace, worked
 
 EXERCISE = f"exercises/{SET.name}.html"
-in_chromium = pytest.mark.parametrize("tabs", ["browser"], indirect=True)
 
 
 @pytest.fixture(scope="module")
 def served(book):
-    with static_host(book.parents[1], python=False) as (address, _):
-        yield f"{address}some%20course/book/"
+    with served_without(book, PYTHON, FORMULAS) as address:
+        yield address
 
 
 def earlier(tab, key):
@@ -26,6 +39,7 @@ def earlier(tab, key):
     )
 
 
+@mostly_in("chromium")
 def test_two_tabs_keep_each_others_work(served, tabs):
     first, second = tabs(served + EXERCISE), tabs(served + EXERCISE)
     paste(first, "adam", "# from the first")
@@ -115,6 +129,7 @@ def test_a_notebook_from_jupyter_or_colab_is_loaded_whole(served, tabs, tmp_path
     assert written.endswith(f"`)\n\n{ESSAY}\n\nAnd a second cell of it.")
 
 
+@pytest.mark.exhaustive
 @in_chromium
 def test_a_rebuilt_book_keeps_the_work_and_a_heavy_lab_its_recording(tabs, tmp_path, monkeypatch):
     lecture, solution = small_course(tmp_path / "course", monkeypatch, "01_random_search")

@@ -1,9 +1,16 @@
 """The two drivers notice what the other tests rely on them to notice."""
 
+from tests.browser.book import mostly_in
+
 PAGE = """<input id=box><a id=save download=x.txt href="data:,hi">save</a>
 <script>localStorage.visits = (localStorage.visits ?? "") + "x"; missing()</script>"""
+SHIFTING = """<body style="margin: 2000px 0"><div id=above></div>
+<button id=aim onclick="this.innerText = 'hit'">missed</button><script>
+new IntersectionObserver(([seen]) => seen.isIntersecting && (above.style.height = "90px"))
+  .observe(aim)</script>"""
 
 
+@mostly_in("chromium")
 def test_keys_storage_downloads_and_errors(tabs, tmp_path):
     (path := tmp_path / "page.html").write_text(PAGE)
     tabs(path.as_uri()).close()
@@ -14,3 +21,11 @@ def test_keys_storage_downloads_and_errors(tabs, tmp_path):
     assert tab.js("[box.value, localStorage.visits]") == ["ab", "xx"]
     assert tab.download("#save", tmp_path / "saved").read_text() == "hi"
     assert "missing" in tab.complaints[0]
+
+
+@mostly_in("chromium")
+def test_a_click_finds_a_button_that_moves_as_it_comes_into_view(tabs, tmp_path):
+    (path := tmp_path / "page.html").write_text(SHIFTING)
+    tab = tabs(path.as_uri())
+    tab.click("button")
+    assert tab.text("button") == "hit"
