@@ -4,7 +4,7 @@ from tests.browser.book import mostly_in
 
 PAGE = """<input id=box><a id=save download=x.txt href="data:,hi">save</a>
 <script>localStorage.visits = (localStorage.visits ?? "") + "x"; missing()</script>"""
-SHIFTING = """<body style="margin: 2000px 0"><div id=above></div>
+SHIFTING = """<body style="margin: 2000px 0; overflow-anchor: none"><div id=above></div>
 <button id=aim onclick="this.innerText = 'hit'">missed</button><script>
 new IntersectionObserver(([seen]) => seen.isIntersecting && (above.style.height = "90px"))
   .observe(aim)</script>"""
