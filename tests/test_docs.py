@@ -6,12 +6,15 @@ import re
 import shlex
 import sys
 
+import pytest
 from numpy.random import default_rng
 
 import course_lib
 from course_lib.locations import ROOT
 from course_tools.cli import main
 from tests.classroom.making import FULL, code, grade, rows, worked, write
+
+pytestmark = pytest.mark.usefixtures("one_launcher")
 
 
 def blocks(page, language):

@@ -10,6 +10,8 @@ from course_tools.grading.records import Result, to_text
 from tests.classroom.making import grade, page, worked, write
 from tests.classroom.marking import CLASS, GROUP, HOSTILE, WRITTEN, Page
 
+pytestmark = pytest.mark.usefixtures("one_launcher")
+
 
 def address(out, words, item=WRITTEN):
     return f"{(out / 'marking.html').as_uri()}#{item}/{Page(out).card(words, item)['who']}"

@@ -20,6 +20,8 @@ from course_tools.cli import main
 from tests.classroom.making import code, grade, replace, rows, text_of, type_into, write
 from tests.exercises.sets import SOURCES
 
+pytestmark = pytest.mark.usefixtures("one_launcher")
+
 HOMEWORK = """title = "Homework 2"
 [problems]
 gd = 1

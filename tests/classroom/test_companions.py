@@ -25,11 +25,16 @@ from tests.classroom.making import (
 )
 from tests.exercises.sets import each_set
 
+pytestmark = pytest.mark.usefixtures("one_launcher")
+
 LECTURE = (ROOT / "notebooks/06_adaptive.ipynb").read_bytes()
 ESSAY = "Momentum remembers the direction, and AdaGrad the size of each gradient. " * 3
 PHOTO = b"\x89PNG" + bytes(900_000)
 CODE = b64encode(PHOTO).decode()
 IN_THE_LECTURE = json.loads(LECTURE)
+# Its first code cell imports the rules that the set asks for. nbval runs the others, which are slow.
+SLOW = [cell for cell in IN_THE_LECTURE["cells"] if cell["cell_type"] == "code"][1:]
+IN_THE_LECTURE["cells"] = [cell for cell in IN_THE_LECTURE["cells"] if cell not in SLOW]
 IN_THE_LECTURE["cells"] += map(code, ANSWERS.values())
 
 

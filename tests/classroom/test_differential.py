@@ -15,7 +15,9 @@ from nbformat.v4 import new_code_cell
 from course_lib.locations import ROOT
 from course_tools.authoring.recorder import edited
 from tests.classroom.making import grade, write
-from tests.exercises.sets import SOURCES, each_set
+from tests.exercises.sets import SOURCES, sets_sampled
+
+pytestmark = pytest.mark.usefixtures("one_launcher")
 
 
 @dataclass
@@ -105,7 +107,7 @@ def test_there_are_enough_of_each_kind():
     assert len(WAYS) >= 150 and 60 <= sum(way.right for way in WAYS) <= len(WAYS) - 60
 
 
-@each_set
+@sets_sampled("02")
 def test_the_grader_agrees_with_a_real_kernel(source, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "module://matplotlib_inline.backend_inline")
     by_problem = defaultdict(list)

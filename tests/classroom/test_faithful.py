@@ -24,6 +24,8 @@ from tests.classroom.making import (
     write,
 )
 
+pytestmark = pytest.mark.usefixtures("one_launcher")
+
 ADAGRAD = ANSWERS["adagrad"]
 POWER = ADAGRAD.replace("np.sqrt(r)", 'r ** P["p"]')
 ROOTED = ADAGRAD.replace("np.sqrt(", "root(")

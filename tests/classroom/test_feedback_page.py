@@ -7,6 +7,8 @@ import pytest
 
 from tests.classroom.making import ADAM, ANSWERS, FULL, adam_with, grade, page, worked, write
 
+pytestmark = pytest.mark.usefixtures("one_launcher")
+
 SLIPS = {
     "line": ANSWERS["adam"].replace("(1 - beta1**t)", "(1 - beta1) ** t"),
     "named": ANSWERS["adam"].replace("v=v, r=r", "v=v_hat, r=r_hat"),

@@ -6,6 +6,8 @@ import pytest
 from course_tools.cli import main
 from tests.classroom.making import CLASS, arguments, grade, rows, type_into, worked, write
 
+pytestmark = pytest.mark.usefixtures("one_launcher")
+
 CANVAS = """Student,ID,SIS User ID,Section,Quiz 6 (1),Set 06 (77)
     배점,,,,5,54
 "Kim, Minsu",11.0,2027001,A,5,

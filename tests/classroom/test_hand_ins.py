@@ -20,6 +20,8 @@ from tests.classroom.making import (
     write,
 )
 
+pytestmark = pytest.mark.usefixtures("one_launcher")
+
 EXAM = Course.installed().public_exams()["06_adaptive"]
 WORK = as_bytes(worked(adam="def adam(): 1"))
 

@@ -16,20 +16,11 @@ from course_tools.grading.records import Entry
 from course_tools.grading.store import Store
 from course_tools.grading.works import Work
 from course_tools.intake.hand_ins import HandIn, comparable
-from tests.classroom.making import (
-    arguments,
-    grade,
-    own_course,
-    page,
-    replace,
-    rows,
-    save_rows,
-    type_into,
-    worked,
-    write,
-)
+from tests.classroom.making import arguments, grade, page, rows, save_rows, type_into, worked, write
 from tests.classroom.marking import CLASS, GROUP, SLIP, WRITTEN, Page
-from tests.classroom.test_marks import workbook
+from tests.classroom.sheets import workbook
+
+pytestmark = pytest.mark.usefixtures("one_launcher")
 
 
 def page_with(out, words, item=WRITTEN):
@@ -75,22 +66,6 @@ def test_a_file_counts_without_its_suffix_and_in_a_folder_or_a_zip(shared, capsy
     said = capsys.readouterr().out
     assert "from ann/ann.html is a marking page" in said and "mail.7z cannot be opened" in said
     assert not re.search(r"notes\.txt|data\.json|damaged|bo\.html is", said)
-
-
-def test_an_assignment_s_points_scale_its_rubric_and_a_group_s_mark(tmp_path, monkeypatch):
-    replace(
-        own_course(tmp_path, monkeypatch), "- Momentum: jitter", "- (3 points) Momentum: jitter"
-    )
-    source, out = write(tmp_path / "in", dict([next(iter(CLASS.items()))])), tmp_path / "out"
-    (tmp_path / "hw.toml").write_text(f"[problems]\nadam = 4\n{WRITTEN} = 10")
-    grade(source, out, of="hw.toml")
-    section = Page(out).sections[WRITTEN]
-    assert [criterion["points"] for criterion in section["criteria"]] == [6, 1, 1, 1, 1]
-    assert "written for 5 points" in section["opening"]
-    Page(out).mark(GROUP, 3, item="adam").save()
-    replace(tmp_path / "hw.toml", "adam = 4", "adam = 8")
-    baker = grade(source, out, of="hw.toml")["bakerbo"]
-    assert baker["adam"] == "6" and "rescaled" not in baker["notes"]
 
 
 def test_a_name_whose_punctuation_a_spreadsheet_has_curled():
@@ -204,21 +179,6 @@ def test_a_group_s_points_reach_latecomers_and_yield_to_a_mark_of_one_s_own(shar
     assert "Keep the raw" in page(out, "late") and "overwrites-moments" not in page(out, "late")
     type_into(out / "overrides.csv", "everyone with overwrites-moments", mark="3")
     assert grade(source, out)["late"]["adam"] == "3"
-
-
-def test_a_mistake_s_default_share(tmp_path, monkeypatch, capsys):
-    side = own_course(tmp_path, monkeypatch).with_suffix(".py")
-    replace(side, '{"r=r,": "r=r_hat,"},', '{"r=r,": "r=r_hat,"}, share=0.75,')
-    source, out = write(tmp_path / "in", {"kim.ipynb": worked(adam=SLIP)}), tmp_path / "out"
-    assert grade(source, out)["kim"]["score"] == "21" and "3 / 4" in page(out, "kim")
-    row = dict(student="Everyone with overwrites-moments", item="adam", mark="0", id="")
-    save_rows(out / "overrides.csv", [row])
-    assert grade(source, out)["kim"]["score"] == "18"
-    replace(side, "share=0.75", "share=75")
-    assert main(arguments(source, out)) == 1 and "from 0 to 1" in capsys.readouterr().err
-    replace(side, "share=75", "share=1")
-    replace(side, '{"m=m,": "m=m_hat,"},', '{"m=m,": "m=m_hat,"}, share=0.5,')
-    assert main(arguments(source, out)) == 1 and "with no work" in capsys.readouterr().err
 
 
 def test_shares_stay_put_and_are_remembered(shared):

@@ -6,28 +6,27 @@ import time
 import unicodedata
 from datetime import datetime
 
-import openpyxl
 import psutil
 import pytest
 
 from course_tools.cli import main
 from tests.classroom.making import (
     ADAM,
-    CLASS,
     ESSAY,
     FULL,
     adam_with,
     arguments,
     grade,
-    own_course,
     page,
-    replace,
     rows,
     save_rows,
     type_into,
     worked,
     write,
 )
+from tests.classroom.sheets import refusal, workbook
+
+pytestmark = pytest.mark.usefixtures("one_launcher")
 
 
 def test_marks_and_overrides_are_merged_kept_and_flagged(folders):
@@ -128,24 +127,6 @@ def test_killed_in_mid_run(folders, tmp_path):
     assert all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in started)
 
 
-def workbook(path, *tables):
-    book = openpyxl.Workbook()
-    for table in tables:
-        sheet = book.create_sheet()
-        for row in [list(table[0]), *(row.values() for row in table)]:
-            sheet.append(list(row))
-    book.save(path)
-
-
-def refusal(folders, capsys):
-    """What the command says as it refuses, having changed nothing."""
-    source, out = folders
-    before = {path: path.read_bytes() for path in out.glob("*.*")}
-    assert main(arguments(source, out)) == 1
-    assert before == {path: path.read_bytes() for path in out.glob("*.*")}
-    return capsys.readouterr().err
-
-
 def test_a_copied_row_whose_name_alone_was_changed(folders, capsys):
     table = rows(path := folders[1] / "overrides.csv")
     save_rows(path, [*table, table[1] | dict(student="lee", item="adam", mark="3")])
@@ -231,49 +212,6 @@ def test_three_markers_sheets_joined_with_their_headers(folders):
     path.write_bytes(b"".join(parts))
     for _ in range(2):
         assert [row["five_variants"] for row in grade(source, out).values()] == ["1", "2", "3"]
-
-
-@pytest.mark.parametrize("marked_first", [True, False])
-def test_a_reworded_question_changes_nothing(tmp_path, monkeypatch, marked_first):
-    solution = own_course(tmp_path, monkeypatch)
-    source, out = write(tmp_path / "in", CLASS), tmp_path / "out"
-    if marked_first:
-        grade(source, out)
-        type_into(out / "marks.csv", "kim", mark="4")
-        replace(
-            solution, "For each of momentum", r"Now something else.\n\nDiscuss. Then take momentum"
-        )
-    replace(solution, "give its update", "state its update")
-    grades = grade(source, out)
-    assert [(r["total"], r["notes"]) for r in grades.values()][1:] == [
-        ("26" if marked_first else "", ""),
-        ("18", ""),
-    ]
-    assert rows(out / "marks.csv")[1]["work"] == ESSAY
-
-
-def test_marks_and_overrides_are_rescaled_with_their_points(tmp_path, monkeypatch, capsys):
-    solution = own_course(tmp_path, monkeypatch)
-    source, out = write(tmp_path / "in", CLASS), tmp_path / "out"
-    grade(source, out)
-    type_into(out / "marks.csv", "kim", mark="5")
-    type_into(out / "overrides.csv", "lee", item="adam", mark="1")
-    type_into(out / "overrides.csv", "bo", mark="11")
-    replace(solution, "SGD (5 points)", "SGD (10 points)")
-    replace(solution, "3 · Adam (4 points)", "3 · Adam (8 points)")
-    for _ in range(2):
-        grades = grade(source, out)
-        assert (grades["kim"]["five_variants"], grades["lee"]["adam"], grades["bo"]["score"]) == (
-            "10",
-            "2",
-            "13",
-        )
-        assert grades["kim"]["notes"] == "" and "rescaled" in grades["lee"]["notes"]
-        assert "given out of 5 are rescaled to 10" in capsys.readouterr().out
-    type_into(out / "marks.csv", "kim", mark="7")
-    assert "also change its `out of`" in refusal((source, out), capsys)
-    type_into(out / "marks.csv", "kim", **{"out of": "10"})
-    assert grade(source, out)["kim"]["five_variants"] == "7"
 
 
 def test_single_problems_of_an_unread_file_and_beside_a_whole_score(folders):

@@ -34,6 +34,8 @@ from tests.classroom.making import (
 )
 from tests.exercises.sets import TASKS
 
+pytestmark = pytest.mark.usefixtures("one_launcher")
+
 QUIZ = Path(__file__).with_name("stored") / "own-set/solutions/09_quiz"
 HALF = "def gd(f, w, *, lr):\n    return dict(w=w - 0.5 * lr * f.grad(w))"
 
@@ -94,18 +96,24 @@ def test_wording_and_points_change_neither_the_cases_nor_the_versions(tmp_path, 
     assert exam()[1] == before[1] and exam()[0] == before[0].replace(" the ", " this ")
 
 
-@pytest.mark.parametrize("stamp", ["whole", "text", "metadata", "none"])
-def test_a_problem_that_has_changed_since_its_release(tmp_path, monkeypatch, stamp):
+def stamped(stamp):
     blank = BLANK if stamp in ("whole", "text") else re.sub("<!-- course release.*?-->", "", BLANK)
     notebook = worked(notebook=blank, rmsprop=ANSWERS["rmsprop"].replace("w - lr", "w + lr"))
     if stamp in ("text", "none"):
         notebook["metadata"] = {}
+    return notebook
+
+
+def test_a_problem_that_has_changed_since_its_release(tmp_path, monkeypatch):
     replace(own_course(tmp_path, monkeypatch), "r = r + g**2", "r = r + 2 * g**2")
     (side := tmp_path / "solutions" / f"{SET.name}.py").write_text(
         side.read_text("utf-8") + "\nPROBLEMS[0].mistakes = []", "utf-8"
     )
-    kim = grade(write(tmp_path / "in", {"kim.ipynb": notebook}), tmp_path / "out")["kim"]
-    assert kim["notes"] == "adagrad: This problem has changed since the notebook was released."
+    stamps = ["whole", "text", "metadata", "none"]
+    files = {f"{stamp}.ipynb": stamped(stamp) for stamp in stamps}
+    grades = grade(write(tmp_path / "in", files), tmp_path / "out")
+    note = "adagrad: This problem has changed since the notebook was released."
+    assert {stamp: row["notes"] for stamp, row in grades.items()} == dict.fromkeys(stamps, note)
 
 
 def test_course_check_counts_each_set_once(tmp_path, capsys):

@@ -3,8 +3,12 @@
 import re
 import zipfile
 
+import pytest
+
 from tests.classroom.making import grade, page, rows, save_rows, type_into, worked, write
 from tests.classroom.marking import Page
+
+pytestmark = pytest.mark.usefixtures("one_launcher")
 
 
 def canvas_gives(entry, uploads, teams=()):

@@ -16,6 +16,8 @@ from course_tools.grading.store import Store
 from course_tools.intake.notebooks import cells_of
 from tests.classroom.making import code, grade, page, rows, worked, write
 
+pytestmark = pytest.mark.usefixtures("one_launcher")
+
 STORED = Path(__file__).with_name("stored")
 FOLDERS = sorted(path.parent for path in STORED.glob("format-[12]*/**/grading.json"))
 TYPED = ("mark", "comment")

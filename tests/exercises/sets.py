@@ -13,12 +13,18 @@ import pytest
 from course_tools.authoring.recorder import record
 from course_tools.authoring.sources import read_sets
 from course_tools.catalog.course import Course
+from tests.sampling import sampled
 
 SOURCES = read_sets(Course.installed())
 TASKS = {task.name: (source, task) for source in SOURCES for task in source.problems}
 
 each_set = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.name[:2])
 each_problem = pytest.mark.parametrize("name", TASKS, ids=lambda n: f"{TASKS[n][0].name[:2]}-{n}")
+
+
+def sets_sampled(*numbers):
+    """As `each_set`, though only these sets are in the default run."""
+    return pytest.mark.parametrize("source", sampled(SOURCES, numbers, lambda s: s.name[:2]))
 
 
 def answer(name, code=None):

@@ -14,6 +14,7 @@ from course_lib.checking import search
 from course_lib.checking.recordings import find
 from course_tools.authoring.recorder import edited
 from tests.exercises.sets import TASKS, answer, typed, wrong_answers
+from tests.sampling import sampled
 
 BANK = wrong_answers("open")
 
@@ -200,16 +201,19 @@ def test_with_no_source_or_several_lines_it_says_less():
     assert verdict.line is None and "any one of these lines" in verdict.message
 
 
-def test_a_seeded_sample_of_the_bank(monkeypatch):
+@pytest.mark.parametrize(
+    ("tried", "enough"), [(4, 3), pytest.param(30, 22, marks=pytest.mark.exhaustive)]
+)
+def test_a_seeded_sample_of_the_bank(monkeypatch, tried, enough):
     """tests/benchmarks/feedback.py goes through all of it."""
     monkeypatch.setattr(search, "SECONDS", 1.5)
     helped = 0
-    for k in np.random.default_rng(0).choice(len(BANK), 30, replace=False):
+    for k in np.random.default_rng(0).choice(len(BANK), 30, replace=False)[:tried]:
         name, code = BANK[k]["problem"], BANK[k]["code"]
         verdict = check(name, typed(code, name))
         assert not verdict.passed
         helped += "# !" in verdict.line if verdict.line else bool(verdict.mistake)
-    assert helped >= 22
+    assert helped >= enough
 
 
 def test_the_cases_notice_a_guard_that_is_too_wide_and_a_matrix():
@@ -252,7 +256,9 @@ def returns_arrays(name):
     return not recording.cases[0].steps and not is_one_value and recording.cases[0].arguments
 
 
-@pytest.mark.parametrize("name", [name for name in TASKS if returns_arrays(name)])
+@pytest.mark.parametrize(
+    "name", sampled(filter(returns_arrays, TASKS), ["gauss_newton", "minibatches"])
+)
 def test_a_demonstration_takes_lists_where_its_check_does(name):
     source, task = TASKS[name]
     solution = answer(name)

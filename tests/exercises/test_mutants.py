@@ -9,6 +9,7 @@ import pytest
 from course_lib.checking.judge import examine
 from course_lib.checking.recordings import find
 from tests.exercises.sets import TASKS, answer
+from tests.sampling import sampled
 
 SWAPS = {
     ast.Add: ast.Sub,
@@ -30,6 +31,8 @@ COMPARISONS = {
 OPEN_ENDED = ("find_minimum", "sgd_settings", "ravine_settings", "final_project")
 OPEN_ENDED += ("rescue_network", "hundred_steps")
 EXACT = [name for name in TASKS if name not in OPEN_ENDED]
+SAMPLE = ("hinge_gradient", "standardize", "minibatches", "adam", "hessian_times")
+SAMPLE += ("successive_halving", "softmax_backward", "project_simplex")
 
 # Survivors, as "original → mutant", and why each is as right as the solution.
 TIE = "differs only on an exact tie, where either choice is sound"
@@ -98,7 +101,7 @@ def bounded(function):
     return call
 
 
-@pytest.mark.parametrize("name", EXACT)
+@pytest.mark.parametrize("name", sampled(EXACT, SAMPLE))
 def test_every_surviving_mutant_is_equivalent(name):
     recording, survivors = find(name), set()
     for change, code in mutants(TASKS[name][1].source):

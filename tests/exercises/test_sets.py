@@ -35,23 +35,40 @@ def test_the_solution_passes_and_the_blank_is_not_attempted(name):
     assert not blank.passed and not blank.attempted
 
 
+def each_seed(first, end):
+    """Seeds up to 1 are the sample. The tests share what `fresh` has recorded for them."""
+    rest = pytest.param(range(2, end), marks=pytest.mark.exhaustive)
+    return pytest.mark.parametrize("seeds", [range(first, 2), rest], ids=["sample", "rest"])
+
+
+@each_seed(0, 50)
 @each_problem
-def test_another_right_answer_passes_on_fifty_seeds(name):
+def test_another_right_answer_passes_on_fifty_seeds(name, seeds):
     """Recording a seed also tries the solution on it."""
-    for seed in range(1 if name in SAME_CASES_FOR_ALL else 50):
+    for seed in seeds[:1] if name in SAME_CASES_FOR_ALL else seeds:
         verdict = examine(fresh(name, seed), getattr(other_answers(TASKS[name][0]), name))
         assert verdict.passed and not verdict.borrowed, (seed, verdict.message)
 
 
-@each_problem
-def test_every_mistake_is_named_and_fails_fresh_cases_too(name):
+def mistaken_answers(name):
     task = TASKS[name][1]
     for mistake in task.problem.mistakes:
         for edit in mistake.edits:
-            wrong = answer(name, edited(task, edit))
-            assert examine(find(name), wrong).mistake == mistake.id
-            for seed in range(1, 6):
-                assert not examine(fresh(name, seed), wrong).passed, (mistake.id, seed)
+            yield mistake.id, answer(name, edited(task, edit))
+
+
+@each_problem
+def test_every_mistake_is_named(name):
+    for mistake, wrong in mistaken_answers(name):
+        assert examine(find(name), wrong).mistake == mistake
+
+
+@each_seed(1, 6)
+@each_problem
+def test_every_mistake_fails_fresh_cases_too(name, seeds):
+    for mistake, wrong in mistaken_answers(name):
+        for seed in seeds:
+            assert not examine(fresh(name, seed), wrong).passed, (mistake, seed)
 
 
 @pytest.mark.parametrize("name", IN_THE_LIBRARY)

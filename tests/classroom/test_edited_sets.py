@@ -1,0 +1,94 @@
+"""Marks stay right when the instructor edits a set's words, points or shares."""
+
+import pytest
+
+from course_tools.cli import main
+from tests.classroom.making import (
+    ESSAY,
+    arguments,
+    grade,
+    own_course,
+    page,
+    replace,
+    rows,
+    save_rows,
+    type_into,
+    worked,
+    write,
+)
+from tests.classroom.marking import CLASS, GROUP, SLIP, WRITTEN, Page
+from tests.classroom.sheets import refusal
+
+pytestmark = pytest.mark.usefixtures("one_launcher")
+
+
+@pytest.mark.parametrize("marked_first", [True, False])
+def test_a_reworded_question_changes_nothing(folders, tmp_path, monkeypatch, marked_first):
+    solution = own_course(tmp_path, monkeypatch)
+    source, out = folders[0], folders[1] if marked_first else tmp_path / "new"
+    if marked_first:
+        type_into(out / "marks.csv", "kim", mark="4")
+        replace(
+            solution, "For each of momentum", r"Now something else.\n\nDiscuss. Then take momentum"
+        )
+    replace(solution, "give its update", "state its update")
+    grades = grade(source, out)
+    assert [(r["total"], r["notes"]) for r in grades.values()][1:] == [
+        ("26" if marked_first else "", ""),
+        ("18", ""),
+    ]
+    assert rows(out / "marks.csv")[1]["work"] == ESSAY
+
+
+def test_marks_and_overrides_are_rescaled_with_their_points(folders, tmp_path, monkeypatch, capsys):
+    solution = own_course(tmp_path, monkeypatch)
+    source, out = folders
+    type_into(out / "marks.csv", "kim", mark="5")
+    type_into(out / "overrides.csv", "lee", item="adam", mark="1")
+    type_into(out / "overrides.csv", "bo", mark="11")
+    replace(solution, "SGD (5 points)", "SGD (10 points)")
+    replace(solution, "3 · Adam (4 points)", "3 · Adam (8 points)")
+    for _ in range(2):
+        grades = grade(source, out)
+        assert (grades["kim"]["five_variants"], grades["lee"]["adam"], grades["bo"]["score"]) == (
+            "10",
+            "2",
+            "13",
+        )
+        assert grades["kim"]["notes"] == "" and "rescaled" in grades["lee"]["notes"]
+        assert "given out of 5 are rescaled to 10" in capsys.readouterr().out
+    type_into(out / "marks.csv", "kim", mark="7")
+    assert "also change its `out of`" in refusal((source, out), capsys)
+    type_into(out / "marks.csv", "kim", **{"out of": "10"})
+    assert grade(source, out)["kim"]["five_variants"] == "7"
+
+
+def test_an_assignment_s_points_scale_its_rubric_and_a_group_s_mark(tmp_path, monkeypatch):
+    replace(
+        own_course(tmp_path, monkeypatch), "- Momentum: jitter", "- (3 points) Momentum: jitter"
+    )
+    source, out = write(tmp_path / "in", dict([next(iter(CLASS.items()))])), tmp_path / "out"
+    (tmp_path / "hw.toml").write_text(f"[problems]\nadam = 4\n{WRITTEN} = 10")
+    grade(source, out, of="hw.toml")
+    section = Page(out).sections[WRITTEN]
+    assert [criterion["points"] for criterion in section["criteria"]] == [6, 1, 1, 1, 1]
+    assert "written for 5 points" in section["opening"]
+    Page(out).mark(GROUP, 3, item="adam").save()
+    replace(tmp_path / "hw.toml", "adam = 4", "adam = 8")
+    baker = grade(source, out, of="hw.toml")["bakerbo"]
+    assert baker["adam"] == "6" and "rescaled" not in baker["notes"]
+
+
+def test_a_mistake_s_default_share(tmp_path, monkeypatch, capsys):
+    side = own_course(tmp_path, monkeypatch).with_suffix(".py")
+    replace(side, '{"r=r,": "r=r_hat,"},', '{"r=r,": "r=r_hat,"}, share=0.75,')
+    source, out = write(tmp_path / "in", {"kim.ipynb": worked(adam=SLIP)}), tmp_path / "out"
+    assert grade(source, out)["kim"]["score"] == "21" and "3 / 4" in page(out, "kim")
+    row = dict(student="Everyone with overwrites-moments", item="adam", mark="0", id="")
+    save_rows(out / "overrides.csv", [row])
+    assert grade(source, out)["kim"]["score"] == "18"
+    replace(side, "share=0.75", "share=75")
+    assert main(arguments(source, out)) == 1 and "from 0 to 1" in capsys.readouterr().err
+    replace(side, "share=75", "share=1")
+    replace(side, '{"m=m,": "m=m_hat,"},', '{"m=m,": "m=m_hat,"}, share=0.5,')
+    assert main(arguments(source, out)) == 1 and "with no work" in capsys.readouterr().err
