@@ -63,7 +63,7 @@ def test_term(tmp_path, monkeypatch):
 def test_writing_problems(tmp_path, monkeypatch):
     main(["copy", str(tmp_path)])
     monkeypatch.chdir(tmp_path)
-    for other in tmp_path.glob("solutions/0[!6]*"):
+    for other in {*tmp_path.glob("solutions/*.*")} - {*tmp_path.glob("solutions/06_*")}:
         other.unlink()
     (statement,) = blocks("writing-problems.md", "markdown")
     solution, call, hidden, plain = blocks("writing-problems.md", "python")

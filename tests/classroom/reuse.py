@@ -20,9 +20,8 @@ def remembered(make):
             return make(source)
         files = filter(Path.is_file, [*source.course.solutions.iterdir(), *source.lectures])
         texts = tuple((path, hash(path.read_bytes())) for path in files)
-        if (
-            key := (source.path, source.hidden_side, json.dumps(source.notebook), texts)
-        ) not in made:
+        key = source.path, source.hidden_side, json.dumps(source.notebook), texts
+        if key not in made:
             made[key] = make(source)
         return deepcopy(made[key])
 

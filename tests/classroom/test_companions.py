@@ -32,7 +32,7 @@ ESSAY = "Momentum remembers the direction, and AdaGrad the size of each gradient
 PHOTO = b"\x89PNG" + bytes(900_000)
 CODE = b64encode(PHOTO).decode()
 IN_THE_LECTURE = json.loads(LECTURE)
-# Its first code cell imports the rules that the set asks for. nbval runs the others, which are slow.
+# Its first code cell imports the rules that the set asks for. The others are left to nbval.
 SLOW = [cell for cell in IN_THE_LECTURE["cells"] if cell["cell_type"] == "code"][1:]
 IN_THE_LECTURE["cells"] = [cell for cell in IN_THE_LECTURE["cells"] if cell not in SLOW]
 IN_THE_LECTURE["cells"] += map(code, ANSWERS.values())

@@ -11,7 +11,6 @@ from tests.classroom.making import (
     page,
     replace,
     rows,
-    save_rows,
     type_into,
     worked,
     write,
@@ -84,8 +83,7 @@ def test_a_mistake_s_default_share(tmp_path, monkeypatch, capsys):
     replace(side, '{"r=r,": "r=r_hat,"},', '{"r=r,": "r=r_hat,"}, share=0.75,')
     source, out = write(tmp_path / "in", {"kim.ipynb": worked(adam=SLIP)}), tmp_path / "out"
     assert grade(source, out)["kim"]["score"] == "21" and "3 / 4" in page(out, "kim")
-    row = dict(student="Everyone with overwrites-moments", item="adam", mark="0", id="")
-    save_rows(out / "overrides.csv", [row])
+    write(out, {"overrides.csv": "student,item,mark,id\nEveryone with overwrites-moments,adam,0,"})
     assert grade(source, out)["kim"]["score"] == "18"
     replace(side, "share=0.75", "share=75")
     assert main(arguments(source, out)) == 1 and "from 0 to 1" in capsys.readouterr().err

@@ -114,12 +114,8 @@ def test_each_member_of_a_moodle_team_gets_its_grade(tmp_path, header):
         "Team A_7_assignsubmission_file/a.ipynb": BETTER,
         "Team B_8_assignsubmission_file/a.ipynb": WORSE,
     }
-    assert entered(tmp_path, files, "\n".join([header, *lines]), "Grade")[0] == [
-        "11",
-        "9",
-        "11",
-        "9",
-    ]
+    cells, _ = entered(tmp_path, files, "\n".join([header, *lines]), "Grade")
+    assert cells == ["11", "9", "11", "9"]
 
 
 def test_a_team_is_not_taken_for_the_participant_with_its_number(tmp_path):

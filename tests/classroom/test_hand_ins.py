@@ -9,16 +9,7 @@ from course_tools.cli import main
 from course_tools.intake import uploads
 from course_tools.intake.hand_ins import take_in
 from course_tools.intake.notebooks import Unreadable
-from tests.classroom.making import (
-    BLANK,
-    arguments,
-    as_bytes,
-    grade,
-    rows,
-    type_into,
-    worked,
-    write,
-)
+from tests.classroom.making import BLANK, arguments, as_bytes, grade, rows, type_into, worked, write
 
 pytestmark = pytest.mark.usefixtures("one_launcher")
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -26,15 +27,13 @@ from tests.classroom.making import (
 COURSE = [sys.executable, "-m", "course_tools"]
 
 
-@linux_only
-@pytest.mark.parametrize("who", ["everything", "the grader", "the student"])
-def test_a_pause_is_not_the_students_time(tmp_path, who):
+def graded_with_a_pause(top, who):
     waits = adam_with(
         "if not os.path.exists('inside'): open('inside', 'w').close(); time.sleep(1.5)"
     )
-    source = write(tmp_path / "in", {"kim.ipynb": worked("import os, time", adam=waits)})
-    (scratch := tmp_path / "scratch").mkdir()
-    command, environment = COURSE + arguments(source, tmp_path / "out"), dict(TMPDIR=str(scratch))
+    source = write(top / "in", {"kim.ipynb": worked("import os, time", adam=waits)})
+    (scratch := top / "scratch").mkdir()
+    command, environment = COURSE + arguments(source, top / "out"), dict(TMPDIR=str(scratch))
     with psutil.Popen(command, env=os.environ | environment) as grader:
         while not list(scratch.glob("*/*/*/inside")):
             assert grader.poll() is None
@@ -46,9 +45,16 @@ def test_a_pause_is_not_the_students_time(tmp_path, who):
         time.sleep(4.5)  # longer than an answer may take
         for process in paused[who]:
             process.send_signal(signal.SIGCONT)
-    assert [(r["score"], r["notes"]) for r in rows(tmp_path / "out/grades.csv")] == [
-        (str(FULL), "")
-    ]
+    return [(row["score"], row["notes"]) for row in rows(top / "out/grades.csv")]
+
+
+@linux_only
+def test_a_pause_is_not_the_students_time(tmp_path):
+    paused = ["everything", "the grader", "the student"]
+    with ThreadPoolExecutor() as pool:  # so that the pauses overlap
+        runs = {who: pool.submit(graded_with_a_pause, tmp_path / who, who) for who in paused}
+    grades = {who: run.result() for who, run in runs.items()}
+    assert grades == dict.fromkeys(paused, [(str(FULL), "")])
 
 
 def test_a_module_that_is_installed_later(tmp_path, monkeypatch):

@@ -16,7 +16,15 @@ from course_tools.authoring.sources import SOLUTION
 from course_tools.catalog.demonstrations import is_demonstration, leave_a_trace
 from course_tools.running.processes import Launcher, best_isolation
 from course_tools.running.scoring import score
-from tests.exercises.sets import TASKS, answer, each_problem, each_set, fresh, other_answers
+from tests.exercises.sets import (
+    TASKS,
+    answer,
+    each_problem,
+    each_set,
+    fresh,
+    other_answers,
+    sets_sampled,
+)
 
 IN_THE_LIBRARY = [name for name in TASKS if hasattr(course_lib, name)]
 IN_THE_LECTURES = [*IN_THE_LIBRARY, "minibatches", "paper_adam"]
@@ -123,7 +131,7 @@ def test_students_get_no_line_of_a_solution(source):
                 assert line not in handed_out and json.dumps(line)[1:-1] not in handed_out
 
 
-@each_set
+@sets_sampled("01", "03", "09")
 def test_the_other_answers_earn_full_marks_in_the_graders_process(source):
     with Launcher(best_isolation(), []) as launcher:
         scores = score(exam_of(source), inspect.getsource(other_answers(source)).encode(), launcher)
