@@ -1,15 +1,14 @@
 import os
 import shutil
+from contextlib import ExitStack
 from importlib import import_module
 
 import pytest
 from hypothesis import settings
 
-from course_tools.authoring import exams
-from course_tools.releasing import bundle
 from tests.classroom.making import grade, write
 from tests.classroom.marking import CLASS
-from tests.classroom.reuse import kept_launchers, remembered
+from tests.classroom.reuse import Kept
 
 settings.register_profile("course", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("course")
@@ -21,26 +20,19 @@ def torch():
     return import_module("torch") if os.environ.get("CI") else pytest.importorskip("torch")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def sets_are_recorded_once():
-    """For `grade` and `release` in this process. `build` always does its own work."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(exams, "exam_of", remembered(exams.exam_of))
-        patch.setattr(bundle, "products", remembered(bundle.products))
-        yield
-
-
 @pytest.fixture(scope="session")
-def launchers():
-    with kept_launchers() as launcher:
-        yield launcher
+def kept():
+    with ExitStack() as stack:
+        yield Kept(stack)
 
 
 @pytest.fixture(scope="module")
-def one_launcher(launchers):
-    """For a file of tests that grade many times, and are not about how the sandbox starts."""
+def prepared_once(kept):
+    """For a file of tests that grade or release, and are not about how those commands start."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("course_tools.grading.command.Launcher", launchers)
+        patch.setattr("course_tools.grading.command.Launcher", kept.launcher)
+        patch.setattr("course_tools.grading.command._set", kept.set_and_exam)
+        patch.setattr("course_tools.releasing.bundle.products", kept.products)
         yield
 
 

@@ -14,7 +14,7 @@ from course_lib.locations import ROOT
 from course_tools.cli import main
 from tests.classroom.making import FULL, code, grade, rows, worked, write
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
 def blocks(page, language):

@@ -20,6 +20,7 @@ SETTINGS = {
     "apputils-extension/themes": {"adaptive-theme": True},
     "notebook-extension/tracker": dict(windowingMode="none"),
 }
+SESSION = "jupyterapp.shell.currentWidget.sessionContext"
 
 
 @contextmanager
@@ -86,6 +87,24 @@ def open_notebook(page, address, path):
         timeout=90_000,
     )
     page.evaluate("jupyterapp.shell.collapseLeft()")
+
+
+def switch_to(page, path, kernel=None):
+    """Close what is open, and open a notebook. It takes seconds less than to load the page anew."""
+    page.evaluate(
+        """async ([path, id]) => {
+          await jupyterapp.restored;
+          [...jupyterapp.shell.widgets("main")].forEach((widget) => widget.dispose());
+          const panel = await jupyterapp.commands.execute("docmanager:open", {
+            path, kernel: id ? { id } : undefined });
+          await Promise.all([panel.revealed, panel.sessionContext.ready]);
+          await panel.sessionContext.session.kernel.info;
+        }""",
+        [path, kernel],
+    )
+    page.wait_for_function(
+        f"(path) => {SESSION}?.path === path && {SESSION}.kernelDisplayStatus === 'idle'", arg=path
+    )
 
 
 def run_all(page):

@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.jupyter import course_lab, open_notebook, run_all, watched_page, write_notebook
+from tests.browser.jupyter import (
+    course_lab,
+    open_notebook,
+    run_all,
+    switch_to,
+    watched_page,
+    write_notebook,
+)
 
 CELL = """
 import time
@@ -186,9 +193,37 @@ def test_sharp_narrow_and_dark(page):
     assert page.locator(".course-lab").evaluate("lab => lab.scrollWidth <= lab.clientWidth")
 
 
-def test_the_mouse_reaches_every_notch(browser, server):
+def test_full_screen_magnifies_a_lab_and_gives_it_back(page):
+    page.set_viewport_size(dict(width=1280, height=1000))  # an earlier test leaves it narrow
+    canvas, slider = page.locator(".course-lab canvas").first, page.get_by_label("lr", exact=True)
+    scale = "c => c.getBoundingClientRect().width / c.offsetWidth"
+    page.get_by_role("button", name="Full screen").click()
+    page.wait_for_function(f"c => ({scale})(c) > 1.4", arg=canvas.element_handle())
+    answered(page, lambda: slider.press("ArrowRight"))
+    page.get_by_role("button", name="Leave full screen").click()
+    page.wait_for_function(f"c => ({scale})(c) < 1.01", arg=canvas.element_handle())
+    answered(page, lambda: slider.press("ArrowLeft"))
+
+
+@pytest.fixture(scope="module")
+def plain(browser, server):
+    """A screen of one pixel to the pixel, at the address that `course lab` opens."""
     page = watched_page(browser)
-    open_notebook(page, server, "fine.ipynb")
+    page.goto(f"{server}/?token=test")
+    expect(page.get_by_role("heading", name="00 · Start here").first).to_be_visible(timeout=60_000)
+    yield page
+    page.close()
+
+
+def test_the_start_page_opens_and_shows_a_picture_before_it_is_run(plain):
+    expect(plain.locator(".jp-OutputArea img").first).to_be_visible(timeout=30_000)
+    assert plain.locator(".jp-OutputArea img").count() == 2
+
+
+def test_the_mouse_reaches_every_notch(plain):
+    page = plain
+    page.evaluate("jupyterapp.shell.collapseLeft()")
+    switch_to(page, "fine.ipynb")
     run_all(page)
     slider = page.get_by_role("slider", name="k", exact=True)
     box = slider.bounding_box()
@@ -211,24 +246,3 @@ def test_the_mouse_reaches_every_notch(browser, server):
         }))"""
     )
     assert gaps == [False, True]
-    page.close()
-
-
-def test_the_start_page_opens_and_shows_a_picture_before_it_is_run(browser, server):
-    page = watched_page(browser)
-    page.goto(f"{server}/?token=test")
-    expect(page.get_by_role("heading", name="00 · Start here").first).to_be_visible(timeout=60_000)
-    expect(page.locator(".jp-OutputArea img").first).to_be_visible(timeout=30_000)
-    assert page.locator(".jp-OutputArea img").count() == 2
-
-
-def test_full_screen_magnifies_a_lab_and_gives_it_back(page):
-    page.set_viewport_size(dict(width=1280, height=1000))  # an earlier test leaves it narrow
-    canvas, slider = page.locator(".course-lab canvas").first, page.get_by_label("lr", exact=True)
-    scale = "c => c.getBoundingClientRect().width / c.offsetWidth"
-    page.get_by_role("button", name="Full screen").click()
-    page.wait_for_function(f"c => ({scale})(c) > 1.4", arg=canvas.element_handle())
-    answered(page, lambda: slider.press("ArrowRight"))
-    page.get_by_role("button", name="Leave full screen").click()
-    page.wait_for_function(f"c => ({scale})(c) < 1.01", arg=canvas.element_handle())
-    answered(page, lambda: slider.press("ArrowLeft"))

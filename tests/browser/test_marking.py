@@ -10,7 +10,7 @@ from course_tools.grading.records import Result, to_text
 from tests.classroom.making import grade, page, worked, write
 from tests.classroom.marking import CLASS, GROUP, HOSTILE, WRITTEN, Page
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
 def address(out, words, item=WRITTEN):

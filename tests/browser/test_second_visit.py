@@ -8,10 +8,12 @@ from playwright.sync_api import expect
 
 from course_lib.locations import ROOT
 from tests.browser.jupyter import (
+    SESSION,
     course_lab,
     open_notebook,
     run_all,
     save,
+    switch_to,
     watched_page,
     write_notebook,
 )
@@ -20,7 +22,6 @@ RACE = "from course_lib import *\nexplore([gd, adam], Quadratic(), steps=20, lr=
 SLOW = """import time
 _ = run(lambda f, w: time.sleep(0.1) or dict(w=w), Quadratic(), [1, 1], 30)"""
 CLEAR = "import ipywidgets\nipywidgets.Widget.close_all()\n%reset -f"
-SESSION = "jupyterapp.shell.currentWidget.sessionContext"
 TRUSTED = """[...jupyterapp.shell.currentWidget.model.cells]
     .every((cell) => cell.type !== "code" || cell.trusted)"""
 
@@ -56,24 +57,12 @@ def visits(page, address, names):
     open_notebook(page, address, names[0])
     kernel = page.evaluate(f"{SESSION}.session.kernel.id")
     for name in names:
-        page.evaluate(
-            """async ([path, id]) => {
-              const panel = await jupyterapp.commands.execute("docmanager:open", {
-                path, kernel: { id } });
-              await Promise.all([panel.revealed, panel.sessionContext.ready]);
-              await panel.sessionContext.session.kernel.info;
-            }""",
-            [name, kernel],
-        )
-        page.wait_for_function(
-            f"(path) => {SESSION}.path === path && {SESSION}.kernelDisplayStatus === 'idle'",
-            arg=name,
-        )
+        if name != names[0]:
+            switch_to(page, name, kernel)
         assert page.evaluate(f"{SESSION}.session.kernel.id") == kernel
         yield name
         cleared = f"(code) => {SESSION}.session.kernel.requestExecute({{ code }}).done"
         assert page.evaluate(cleared, CLEAR)["content"]["status"] == "ok"
-        page.evaluate("jupyterapp.shell.currentWidget.dispose()")
 
 
 @pytest.mark.parametrize(
@@ -116,17 +105,25 @@ def course(tmp_path_factory):
         yield top / "course", address
 
 
-@pytest.fixture
-def page(browser, course, request):
+@pytest.fixture(scope="module")
+def opened(browser, course):
     folder, address = course
     page = watched_page(browser)
-    page.notebook = folder / f"{request.node.name}.ipynb"
-    write_notebook(page.notebook, RACE)
-    open_notebook(page, address, page.notebook.name)
-    run_all(page)
-    assert_awake(page)
+    write_notebook(folder / "empty.ipynb", "")
+    open_notebook(page, address, "empty.ipynb")
     yield page
     page.close()
+
+
+@pytest.fixture
+def page(opened, course, request):
+    """With a notebook and a kernel of its own, and a lab that is awake."""
+    opened.notebook = course[0] / f"{request.node.name}.ipynb"
+    write_notebook(opened.notebook, RACE)
+    switch_to(opened, opened.notebook.name)
+    run_all(opened)
+    assert_awake(opened)
+    return opened
 
 
 def test_it_sleeps_when_its_kernel_goes_and_wakes_when_run(page):
@@ -152,7 +149,7 @@ def test_it_is_awake_after_a_reload_and_asleep_in_an_untrusted_copy(page, course
     assert_awake(page)
     copy = shutil.copy(page.notebook, page.notebook.with_name("copy.ipynb"))
     copy.write_bytes(copy.read_bytes().replace(b"steps=20", b"steps=21"))
-    open_notebook(page, course[1], copy.name)
+    switch_to(page, copy.name)
     assert not page.evaluate(TRUSTED)
     assert_asleep(page)
 
@@ -169,18 +166,15 @@ def test_it_is_a_picture_in_a_browser_that_lacks_an_extension(browser, course, e
     page.close()
 
 
-def test_a_front_end_that_needs_the_widget_named_gets_it(browser, course):
-    folder, address = course
-    page = watched_page(browser)
+def test_a_front_end_that_needs_the_widget_named_gets_it(opened, course):
     # anywidget would ask the real Colab for its widget manager.
     write_notebook(
-        folder / "colab.ipynb",
+        course[0] / "colab.ipynb",
         "import sys, anywidget.widget\nanywidget.widget.in_colab = bool\n"
         "anywidget._util.in_colab = bool\nsys.modules['google.colab'] = sys",
         RACE,
     )
-    open_notebook(page, address, "colab.ipynb")
-    run_all(page)
-    assert_awake(page)
-    expect(page.locator("course-lab-place")).to_have_count(0)
-    page.close()
+    switch_to(opened, "colab.ipynb")
+    run_all(opened)
+    assert_awake(opened)
+    expect(opened.locator("course-lab-place")).to_have_count(0)

@@ -1,40 +1,40 @@
-"""What every command prepares afresh, and a run of the tests needs to prepare only once."""
+"""What `grade` and `release` prepare each time, and a run of the tests needs to prepare once."""
 
-import json
-from contextlib import ExitStack, contextmanager, nullcontext
-from copy import deepcopy
-from functools import cache
+from contextlib import nullcontext
 from pathlib import Path
 
+from course_tools.authoring.assignments import source_called
+from course_tools.authoring.build import products
 from course_tools.authoring.sources import Source
 from course_tools.catalog.course import Course
+from course_tools.grading.command import _set
 from course_tools.running.processes import Launcher
 
 
-def remembered(make):
-    """A function of a set, which is called again only for another set or after any edit."""
-    made = {}
+class Kept:
+    """Each public method stands in for one step. `stack` closes the launchers in the end."""
 
-    def again(source):
+    def __init__(self, stack):
+        self.stack, self.launchers, self.made = stack, {}, {}
+
+    def launcher(self, isolation, _):
+        """It stays open. Each hand-in still gets a new process, which is confined."""
+        if isolation not in self.launchers:
+            started = Launcher(isolation, [Course.installed().solutions])
+            self.launchers[isolation] = self.stack.enter_context(started)
+        return nullcontext(self.launchers[isolation])
+
+    def set_and_exam(self, course, name):
+        return self._until_edited(source_called(course, name), _set, course, name)
+
+    def products(self, source):
+        return self._until_edited(source, products, source)
+
+    def _until_edited(self, source, make, *arguments):
         if type(source) is not Source:  # an assignment rests on its own file too
-            return make(source)
+            return make(*arguments)
         files = filter(Path.is_file, [*source.course.solutions.iterdir(), *source.lectures])
-        texts = tuple((path, hash(path.read_bytes())) for path in files)
-        key = source.path, source.hidden_side, json.dumps(source.notebook), texts
-        if key not in made:
-            made[key] = make(source)
-        return deepcopy(made[key])
-
-    return again
-
-
-@contextmanager
-def kept_launchers():
-    """In place of `Launcher`: it stays open. Each hand-in still gets a confined process."""
-    with ExitStack() as stack:
-
-        @cache
-        def started(isolation):
-            return stack.enter_context(Launcher(isolation, [Course.installed().solutions]))
-
-        yield lambda isolation, _: nullcontext(started(isolation))
+        key = make, source.path, frozenset((path, hash(path.read_bytes())) for path in files)
+        if key not in self.made:
+            self.made[key] = make(*arguments)
+        return self.made[key]

@@ -20,7 +20,7 @@ from course_tools.cli import main
 from tests.classroom.making import code, grade, replace, rows, text_of, type_into, write
 from tests.exercises.sets import SOURCES
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 HOMEWORK = """title = "Homework 2"
 [problems]

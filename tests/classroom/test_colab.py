@@ -13,6 +13,8 @@ from packaging.requirements import Requirement
 from course_tools.cli import main
 from tests.classroom.making import FULL, ROOT, SET, grade, text_of, worked, write
 
+pytestmark = pytest.mark.usefixtures("prepared_once")
+
 PINS = Path(__file__).with_name("colab_pins.txt")
 # The service's module, as far as the notebooks use it. Its upload saves the file that is chosen.
 FILES = "import shutil\ndef upload(): shutil.copy({handout!r}, '06_adaptive (1).zip')"

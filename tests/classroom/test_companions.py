@@ -25,7 +25,7 @@ from tests.classroom.making import (
 )
 from tests.exercises.sets import each_set
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 LECTURE = (ROOT / "notebooks/06_adaptive.ipynb").read_bytes()
 ESSAY = "Momentum remembers the direction, and AdaGrad the size of each gradient. " * 3

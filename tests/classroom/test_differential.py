@@ -17,7 +17,7 @@ from course_tools.authoring.recorder import edited
 from tests.classroom.making import grade, write
 from tests.exercises.sets import SOURCES, sets_sampled
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
 @dataclass

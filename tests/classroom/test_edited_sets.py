@@ -18,7 +18,7 @@ from tests.classroom.making import (
 from tests.classroom.marking import CLASS, GROUP, SLIP, WRITTEN, Page
 from tests.classroom.sheets import refusal
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
 @pytest.mark.parametrize("marked_first", [True, False])

@@ -24,7 +24,7 @@ from tests.classroom.making import (
     write,
 )
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 ADAGRAD = ANSWERS["adagrad"]
 POWER = ADAGRAD.replace("np.sqrt(r)", 'r ** P["p"]')

@@ -7,7 +7,7 @@ import pytest
 
 from tests.classroom.making import ADAM, ANSWERS, FULL, adam_with, grade, page, worked, write
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 SLIPS = {
     "line": ANSWERS["adam"].replace("(1 - beta1**t)", "(1 - beta1) ** t"),

@@ -6,7 +6,7 @@ import pytest
 from course_tools.cli import main
 from tests.classroom.making import CLASS, arguments, grade, rows, type_into, worked, write
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 CANVAS = """Student,ID,SIS User ID,Section,Quiz 6 (1),Set 06 (77)
     배점,,,,5,54
@@ -120,9 +120,8 @@ def test_each_member_of_a_moodle_team_gets_its_grade(tmp_path, header):
 
 def test_a_team_is_not_taken_for_the_participant_with_its_number(tmp_path):
     export = "Identifier,Full name,Grade,Maximum Grade\nParticipant 7,Bo,,27"
-    cells, grades = entered(
-        tmp_path, {"Team A_7_assignsubmission_file/a.ipynb": BETTER}, export, "Grade"
-    )
+    files = {"Team A_7_assignsubmission_file/a.ipynb": BETTER}
+    cells, grades = entered(tmp_path, files, export, "Grade")
     assert cells == [""] and "its number is that of Bo" in grades["Team A"]["notes"]
 
 
@@ -152,10 +151,8 @@ def test_only_a_column_of_the_sets_own_name_is_guessed(tmp_path):
 
 def test_points_possible_sorted_away_from_the_top(tmp_path):
     export = "Student,ID,Set 06 (7)\nKim,11,\nAverage,,3\n    Points Possible,,100.00"
-    assert entered(tmp_path, {"kim_11_900_a.ipynb": BETTER}, export, "Set 06 (7)")[0] == [
-        "100.00",
-        "81.48",
-    ]
+    cells, _ = entered(tmp_path, {"kim_11_900_a.ipynb": BETTER}, export, "Set 06 (7)")
+    assert cells == ["100.00", "81.48"]
 
 
 @pytest.mark.parametrize(

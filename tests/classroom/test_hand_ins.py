@@ -11,7 +11,7 @@ from course_tools.intake.hand_ins import take_in
 from course_tools.intake.notebooks import Unreadable
 from tests.classroom.making import BLANK, arguments, as_bytes, grade, rows, type_into, worked, write
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 EXAM = Course.installed().public_exams()["06_adaptive"]
 WORK = as_bytes(worked(adam="def adam(): 1"))

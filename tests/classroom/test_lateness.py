@@ -9,7 +9,7 @@ from course_tools.cli import main
 from course_tools.grading.times import Unclear, on_the_clock, read_time
 from tests.classroom.making import arguments, grade, page, rows, save_rows, type_into, worked, write
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 DUE = datetime(2027, 1, 5, 23, 59)
 TYPED = """2027-01-05 23:59|2027-01-05T23:59:59|2027-01-05|2027/1/5 24:00|5 Jan 2027 11:59pm

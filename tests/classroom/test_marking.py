@@ -20,7 +20,7 @@ from tests.classroom.making import arguments, grade, page, rows, save_rows, type
 from tests.classroom.marking import CLASS, GROUP, SLIP, WRITTEN, Page
 from tests.classroom.sheets import workbook
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
 def page_with(out, words, item=WRITTEN):

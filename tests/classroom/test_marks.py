@@ -26,7 +26,7 @@ from tests.classroom.making import (
 )
 from tests.classroom.sheets import refusal, workbook
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
 def test_marks_and_overrides_are_merged_kept_and_flagged(folders):

@@ -34,7 +34,7 @@ from tests.classroom.making import (
 )
 from tests.exercises.sets import TASKS
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 QUIZ = Path(__file__).with_name("stored") / "own-set/solutions/09_quiz"
 HALF = "def gd(f, w, *, lr):\n    return dict(w=w - 0.5 * lr * f.grad(w))"

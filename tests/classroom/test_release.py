@@ -14,6 +14,8 @@ from course_tools.cli import main
 from tests.classroom.making import ADAM, FULL, SET, adam_with, linux_only, text_of, worked, write
 from tests.exercises.sets import SOURCES
 
+pytestmark = pytest.mark.usefixtures("prepared_once")
+
 
 def released(out, *more):
     assert main(["release", "06", "--out", str(out), *more]) == 0

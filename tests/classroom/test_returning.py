@@ -8,7 +8,7 @@ import pytest
 from tests.classroom.making import grade, page, rows, save_rows, type_into, worked, write
 from tests.classroom.marking import Page
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
 def canvas_gives(entry, uploads, teams=()):

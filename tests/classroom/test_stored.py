@@ -16,7 +16,7 @@ from course_tools.grading.store import Store
 from course_tools.intake.notebooks import cells_of
 from tests.classroom.making import code, grade, page, rows, worked, write
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 STORED = Path(__file__).with_name("stored")
 FOLDERS = sorted(path.parent for path in STORED.glob("format-[12]*/**/grading.json"))

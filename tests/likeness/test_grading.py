@@ -11,7 +11,7 @@ import pytest
 from tests.classroom.making import FULL, SET, grade, rows, text_of, type_into, write
 from tests.likeness.classes import Student, Writer, disguised
 
-pytestmark = pytest.mark.usefixtures("one_launcher")
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 HOSTILE = "<script>alert(1)</script> and <img src=x onerror=alert(2)> are only text here."
 
