@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from glob import glob
 
 import psutil
 import pytest
@@ -35,7 +36,7 @@ def graded_with_a_pause(top, who):
     (scratch := top / "scratch").mkdir()
     command, environment = COURSE + arguments(source, top / "out"), dict(TMPDIR=str(scratch))
     with psutil.Popen(command, env=os.environ | environment) as grader:
-        while not list(scratch.glob("*/*/*/inside")):
+        while not glob("*/*/*/inside", root_dir=scratch):  # Path.glob fails if a folder goes
             assert grader.poll() is None
             time.sleep(0.02)
         theirs = grader.children(recursive=True)
