@@ -6,12 +6,15 @@ import re
 import shlex
 import sys
 
+import pytest
 from numpy.random import default_rng
 
 import course_lib
 from course_lib.locations import ROOT
 from course_tools.cli import main
 from tests.classroom.making import FULL, code, grade, rows, worked, write
+
+pytestmark = pytest.mark.usefixtures("prepared_once")
 
 
 def blocks(page, language):
@@ -60,7 +63,7 @@ def test_term(tmp_path, monkeypatch):
 def test_writing_problems(tmp_path, monkeypatch):
     main(["copy", str(tmp_path)])
     monkeypatch.chdir(tmp_path)
-    for other in tmp_path.glob("solutions/0[!6]*"):
+    for other in {*tmp_path.glob("solutions/*.*")} - {*tmp_path.glob("solutions/06_*")}:
         other.unlink()
     (statement,) = blocks("writing-problems.md", "markdown")
     solution, call, hidden, plain = blocks("writing-problems.md", "python")
