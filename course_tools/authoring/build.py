@@ -12,7 +12,7 @@ from course_lib.checking.recordings import Recording
 from course_lib.errors import CourseError
 from course_tools.authoring.notebook_files import Notebook, notebook_text, read_notebook
 from course_tools.authoring.proofreading import proofread
-from course_tools.authoring.recorder import as_stored, edited, planted_edits, record_with_mistakes
+from course_tools.authoring.recorder import as_stored, edited, planted_edits, record, run_mistakes
 from course_tools.authoring.sources import (
     SOLUTION,
     Source,
@@ -99,7 +99,7 @@ def products(source: Source) -> dict[Path, str]:
     """Each generated file of a set, and its text."""
     proofread(source)
     course, shared = source.course, shared_names(source)
-    recordings = [record_with_mistakes(source, task) for task in source.problems]
+    recordings = [run_mistakes(source, t, record(source, t), strict=True) for t in source.problems]
     blank = exercise(source, recordings)
     made = {course.exercises / source.path.name: notebook_text(blank)}
     for recording in recordings:

@@ -78,9 +78,18 @@ def record(source: Source, task: Task, seed: int = 0) -> Recording:
         return _record(source, task, seed)
 
 
-def record_with_mistakes(source: Source, task: Task, strict: bool = True) -> Recording:
-    """What `check` uses. If `strict`, the cases must tell every mistake apart."""
+def with_mistakes_named(source: Source, task: Task) -> Recording:
+    """Each mistake's id, message and share. To run them is most of the cost of a recording."""
     recording = record(source, task)
+    with blaming(task):
+        wrong = _wrong_answers(source, task, recording.cases)
+        recording.mistakes = [_diagnosis(recording, mistake, []) for mistake, _, _ in wrong]
+    return recording
+
+
+def run_mistakes(source: Source, task: Task, recording: Recording, strict: bool) -> Recording:
+    """A copy such as `check` uses. If `strict`, the cases must tell every mistake apart."""
+    recording = replace(recording, mistakes=[])
     with blaming(task):
         _record_mistakes(recording, _wrong_answers(source, task, recording.cases), strict)
         recording.digests = _digests(source.define(task, task.source), recording)
@@ -190,14 +199,14 @@ def _record_mistakes(
         for earlier in recording.mistakes if mistake.id == ANOTHER_RULE else ():
             earlier.is_another_rule |= agree(recording, seen[0], earlier.outcomes[0])
         if alike is None:
-            about = mistake.id, mistake.message, mistake.section, mistake.by_cases
-            recording.mistakes.append(Diagnosis(*about, seen, share=_share(recording, mistake)))
+            recording.mistakes.append(_diagnosis(recording, mistake, seen))
 
 
-def _share(recording: Recording, mistake: Mistake) -> float:
+def _diagnosis(recording: Recording, mistake: Mistake, seen: list[Observation]) -> Diagnosis:
     if not isinstance(mistake.share, int | float) or not 0 <= mistake.share <= 1:
         raise CourseError(f"{recording.name}: the share of {mistake.id} must be from 0 to 1.")
-    return mistake.share
+    about = mistake.id, mistake.message, mistake.section, mistake.by_cases
+    return Diagnosis(*about, seen, share=mistake.share)
 
 
 def _compared(seen: Observation) -> Observation:

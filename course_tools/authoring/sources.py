@@ -36,9 +36,14 @@ class Task:
     points_in_set: float | None = None  # if an assignment has taken it from one
 
     @property
+    def model(self) -> str:
+        """What stands between the markers."""
+        return "".join(match[2] for match in SOLUTION.finditer(self.source)).strip()
+
+    @property
     def secret(self) -> str:
-        """What stands between the markers, less its comments and spacing."""
-        return "".join(bare(match[2]) for match in SOLUTION.finditer(self.source))
+        """The same, less its comments and spacing."""
+        return bare(self.model)
 
 
 @dataclass

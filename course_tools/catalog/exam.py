@@ -31,6 +31,11 @@ class Exam:
     given: list[str] = field(default_factory=list)  # the lines of the blank exercise
     number: str = ""  # by which it is known, if it has one that is not another set's
     own_title: str = ""  # an assignment's
+    origin: str = ""  # a digest of what its mistakes are made from, if they may not have been run
+
+    def whole(self, recording: Recording) -> Recording:
+        """One of the `recordings`, with all that it takes to diagnose a wrong answer."""
+        return recording
 
     @property
     def title(self) -> str:

@@ -42,8 +42,8 @@ class Autograder:
             path for path in sys.path if path.endswith("-packages") and os.path.isdir(path)
         ]
         installed = [sorted(os.listdir(path)) for path in libraries]
-        about = exam.to_text() + repr((exam.questions, exam.given, launcher.isolation, installed))
-        self.digest = sha256(about.encode() + b"".join(code))
+        about = exam.origin, exam.questions, exam.given, launcher.isolation, installed
+        self.digest = sha256((exam.to_text() + repr(about)).encode() + b"".join(code))
 
     def grade_all(self, hand_ins: list[HandIn]) -> list[Result]:
         tqdm.set_lock(RLock())  # its own lock would start a helper process

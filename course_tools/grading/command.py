@@ -18,7 +18,7 @@ from course_tools.grading.marking.returns import take_back
 from course_tools.grading.marking.shares import share_out
 from course_tools.grading.options import Typed
 from course_tools.grading.pages import write_pages
-from course_tools.grading.records import GRADED, Result
+from course_tools.grading.records import Result
 from course_tools.grading.report import Findings
 from course_tools.grading.store import Store
 from course_tools.grading.worksheets import note_arrivals
@@ -76,7 +76,7 @@ def grade(course: Course, request: Request) -> None:
         store.save_index()
         results = Autograder(exam, store, launcher).grade_all(intake.hand_ins)
 
-    likeness = _likeness(source, intake, results)
+    likeness = _likeness(source, store, intake, results)
     found = _conclude(store, exam, request.hand_ins, intake, results, export, likeness)
     write_pages(store, found)
 
@@ -128,17 +128,16 @@ def _conclude(
 def _set(course: Course, name: str) -> tuple["Source", Exam]:
     # Loaded only now, while the launcher is starting on another core.
     from course_tools.authoring.assignments import source_called
-    from course_tools.authoring.exams import exam_of
+    from course_tools.authoring.exams import ExamOnDemand
 
     source = source_called(course, name)
-    return source, exam_of(source)
+    return source, ExamOnDemand(source)
 
 
-def _likeness(source: "Source", intake: Intake, results: list[Result]) -> "Likeness":
-    from course_tools.likeness.findings import likeness_in
+def _likeness(source: "Source", store: Store, intake: Intake, results: list[Result]) -> "Likeness":
+    from course_tools.grading.comparing import compared
 
-    graded = zip(intake.hand_ins, results, strict=True)
-    return likeness_in(source, [(h, r.written, r.stray) for h, r in graded if r.status == GRADED])
+    return compared(source, store, intake.hand_ins, results)
 
 
 def _intake(request: Request, exam: Exam, store: Store) -> Intake:

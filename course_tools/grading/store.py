@@ -18,6 +18,7 @@ from course_tools.intake.uploads import Upload, read_download
 
 TYPED_IN = ("marks", "overrides", "owners", "extensions", "looks")
 GENERATED = ("grading.json", "results", "files", "pictures", "work", "feedback", "feedback.zip")
+LIKENESS = "likeness.json"
 GENERATED_PAGES = ("report.html", "marking.html", "written.html", "likeness.html")
 UNREAD_KINDS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError)
@@ -117,6 +118,13 @@ class Store:
     def save_result(self, result: Result) -> None:
         save(self._place(result.id), to_text(result))
 
+    def likeness(self) -> bytes:
+        """What the last comparison found, or nothing. It can always be found again."""
+        return path.read_bytes() if (path := self.path / LIKENESS).exists() else b""
+
+    def save_likeness(self, text: str) -> None:
+        save(self.path / LIKENESS, text)
+
     def save_picture(self, suffix: str, content: bytes) -> str:
         address = f"pictures/{sha256(content).hexdigest()[:20]}.{suffix}"
         with self.saving:  # two students may have pasted the same one
@@ -157,7 +165,7 @@ class Store:
 
     def added_files(self, hand_ins: Path) -> list[Upload]:
         """What people have put in the folder, also in folders and zips of their own."""
-        ours = [*(self.path / name for name in GENERATED + GENERATED_PAGES), hand_ins]
+        ours = [*(self.path / name for name in (*GENERATED, *GENERATED_PAGES, LIKENESS)), hand_ins]
         return read_download(self.path, [*ours, *self.path.glob("marking/*.html")]).uploads
 
     # Sheets and pages that are generated

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from course_tools.authoring.sources import Source
 from course_tools.intake.attempts import own_modules
@@ -12,7 +13,7 @@ from course_tools.likeness import solutions
 from course_tools.likeness.pairs import Comparison, Pair
 from course_tools.likeness.reference import Reference, reference_of
 from course_tools.likeness.sides import SideBySide, side_by_side
-from course_tools.likeness.works import Work, answers_in, prose_answer, team_named
+from course_tools.likeness.works import Authors, Work, answers_in, prose_answer, team_named
 
 MOST_NAMES = 4  # in one note
 
@@ -27,18 +28,29 @@ class Flag:
 class Case:
     """A hand-in, beside the solutions or beside the hand-in that it is most like."""
 
-    left: Work
-    right: Work | None  # None for the solutions
+    left: Authors
+    right: Authors | None  # None for the solutions
     answers: list[SideBySide]
     has_markers: bool = False
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        left, right = Authors(**data["left"]), data["right"] and Authors(**data["right"])
+        answers = [SideBySide(**answer) for answer in data["answers"]]
+        return cls(left, right, answers, data["has_markers"])
 
 
 @dataclass(frozen=True)
 class Group:
     """Hand-ins that are joined by likeness. Each is in at least one of the cases."""
 
-    works: list[Work]
+    works: list[Authors]
     cases: list[Case]
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        works = [Authors(**work) for work in data["works"]]
+        return cls(works, list(map(Case.from_data, data["cases"])))
 
 
 @dataclass
@@ -46,8 +58,18 @@ class Likeness:
     compared: int = 0
     with_solutions: list[Case] = field(default_factory=list)
     groups: list[Group] = field(default_factory=list)
-    teams: list[Work] = field(default_factory=list)  # whose members each handed in their work
+    teams: list[Authors] = field(default_factory=list)  # whose members each handed in their work
     flags: dict[str, list[Flag]] = field(default_factory=dict)  # by a hand-in's id
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            data["compared"],
+            list(map(Case.from_data, data["with_solutions"])),
+            list(map(Group.from_data, data["groups"])),
+            [Authors(**team) for team in data["teams"]],
+            {id: [Flag(**flag) for flag in flags] for id, flags in data["flags"].items()},
+        )
 
     def flag(self, work: Work, text: str, anchor: str) -> None:
         for id in work.students:
@@ -84,13 +106,13 @@ def work_of(hand_in: HandIn, written: dict[str, str], stray: str, reference: Ref
 def compare(works: list[Work], reference: Reference) -> Likeness:
     found = Likeness(len(works))
     works = _in_teams(works)
-    found.teams = [work for work in works if len(work.students) > 1]
+    found.teams = [work.authors for work in works if len(work.students) > 1]
     for match in solutions.matches(works, reference):
         work = works[match.student]
         theirs = work.answers | {solutions.EXPLANATIONS: work.explanations}
         ours = reference.solutions | {solutions.EXPLANATIONS: reference.explanations}
         sides = [side_by_side(i, theirs[i], ours[i], reference.given) for i in match.items]
-        found.with_solutions.append(Case(work, None, sides, match.has_markers))
+        found.with_solutions.append(Case(work.authors, None, sides, match.has_markers))
         text = f"much like the solutions, in {_listed(list(match.items))}"
         found.flag(work, text, f"solutions-{len(found.with_solutions)}")
     pairs = Comparison(works, reference.natural).pairs(MOST_NAMES)
@@ -139,10 +161,11 @@ def _add_group(
     for pair in pairs:
         left, right = works[pair.first], works[pair.second]
         answers = ((item, left.answers[item], right.answers[item]) for item in pair.items)
-        cases.append(Case(left, right, [side_by_side(*one, reference.natural) for one in answers]))
+        sides = [side_by_side(*one, reference.natural) for one in answers]
+        cases.append(Case(left.authors, right.authors, sides))
         for student in (pair.first, pair.second):
             items[student].update(pair.items)
-    found.groups.append(Group([works[k] for k in members], cases))
+    found.groups.append(Group([works[k].authors for k in members], cases))
     for student in members:
         others = _listed([works[k].label for k in members if k != student])
         where = _listed([item for item in works[student].answers if item in items[student]])

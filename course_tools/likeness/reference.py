@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from hashlib import sha256
 
 from course_lib.locations import PACKAGE
 from course_tools.authoring.build import stub
 from course_tools.authoring.recorder import edited
-from course_tools.authoring.sources import SOLUTION, Source, solution_only, without_markers
+from course_tools.authoring.sources import Source, Task, solution_only, without_markers
 from course_tools.intake.notebooks import cells_of
 from course_tools.likeness.phrases import phrases
 from course_tools.likeness.shapes import shapes
@@ -38,16 +39,27 @@ def reference_of(source: Source) -> Reference:
     for task in source.tasks:
         if task.problem:
             solutions[task.name] = code_answer([without_markers(task.source)])
-            for edit in (edit for mistake in task.problem.mistakes for edit in mistake.edits):
-                natural.update(shapes(edited(task, edit)))
+            natural.update(*map(shapes, _with_mistakes(task)))
         else:
-            model = "".join(match[2] for match in SOLUTION.finditer(task.source))
-            solutions[task.name] = prose_answer(model.strip())
+            solutions[task.name] = prose_answer(task.model)
         natural |= solutions[task.name].features
     hidden = (c for c in source.notebook.cells if solution_only(c) and c.cell_type == "markdown")
     explanations = prose_answer("\n\n".join(cell.source for cell in hidden))
     problems = [task.name for task in source.problems]
     return Reference(problems, solutions, explanations, given, frozenset(natural))
+
+
+def digest_of_reference(source: Source) -> str:
+    """Of all that `reference_of` reads, but for the library's own files."""
+    cells = [(cell.cell_type, cell.source, solution_only(cell)) for cell in source.notebook.cells]
+    tasks = [(task.name, stub(task), task.source, _with_mistakes(task)) for task in source.tasks]
+    lectures = [sha256(path.read_bytes()).digest() for path in source.lectures]
+    return sha256(repr((cells, tasks, lectures)).encode()).hexdigest()
+
+
+def _with_mistakes(task: Task) -> list[str]:
+    mistakes = task.problem.mistakes if task.problem else ()
+    return [edited(task, edit) for mistake in mistakes for edit in mistake.edits]
 
 
 def _features(text: str, is_code: bool) -> set[str]:

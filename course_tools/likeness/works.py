@@ -50,17 +50,25 @@ def prose_answer(text: str) -> Answer:
 
 
 @dataclass
-class Work:
-    """One student's, or one team's."""
+class Authors:
+    """One student, or one team."""
 
     students: dict[str, str]  # their names, by id
+
+    @property
+    def label(self) -> str:
+        return " & ".join(self.students.values())
+
+
+@dataclass
+class Work(Authors):
     answers: dict[str, Answer]  # by item
     team: frozenset[str] = frozenset()  # the members that it names, if it names several
     explanations: Answer = field(default_factory=lambda: prose_answer(""))  # all of its text cells
 
     @property
-    def label(self) -> str:
-        return " & ".join(self.students.values())
+    def authors(self) -> Authors:
+        return Authors(self.students)
 
     @property
     def marked(self) -> list[str]:

@@ -19,7 +19,6 @@ import re
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from types import CodeType
@@ -38,23 +37,13 @@ from course_lib.checking.verdict import Verdict
 from course_lib.errors import CourseError
 from course_tools.catalog.demonstrations import leave_a_trace
 from course_tools.plain_text import dumps
+from course_tools.running.jobs import Job
 from course_tools.running.limits import overuse
 from course_tools.running.mending import Forgiving, code_in_text, readable, syntax_error
 from course_tools.running.names import own_names
 from course_tools.running.shell import Execute, Shell
 
 READING = -1  # in place of a statement's number, while its cell is being parsed
-
-
-@dataclass
-class Job:
-    cells: list[tuple[str, str]]  # kind and text
-    stubs: dict[str, str] = field(default_factory=dict)
-    demonstrations: list[str] = field(default_factory=list)
-    modules: dict[str, str] = field(default_factory=dict)  # the student's own .py files
-    near_names: dict[str, list[str]] = field(default_factory=dict)  # functions, by problem
-    stopped: list[list[int]] = field(default_factory=list)  # [cell, statement] to pass over
-    forgiving: bool = False
 
 
 class WasStopped(Exception):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from course_lib.checking.cases import Ask, Case, kind_of
-from course_lib.checking.judge import judge, outcomes
+from course_lib.checking.judge import agreement, judge, outcomes, spoils_input
 from course_lib.checking.observe import Fault, Observation
 from course_lib.checking.recordings import SECONDS, Recording, find
 from course_lib.checking.search import Found, point_at
@@ -19,7 +19,7 @@ from course_tools.catalog.exam import Exam
 from course_tools.catalog.releases import was_a_demonstration
 from course_tools.intake.notebooks import Cell, Unreadable
 from course_tools.running import limits
-from course_tools.running.child import Job
+from course_tools.running.jobs import Job
 from course_tools.running.near_misses import near_names
 from course_tools.running.processes import Launcher
 from course_tools.running.session import TOO_MUCH_MEMORY, Clock, Session, Stopped
@@ -207,7 +207,7 @@ class NotebookRunner:
 
     def _search(self, session: Session, identity: tuple[str, str], verdict: Verdict) -> None:
         """Have the student's process look for the faulty line, once for each answer."""
-        recording, key = self.public[verdict.name], (*identity, verdict.message)
+        recording, key = self.exam.whole(self.public[verdict.name]), (*identity, verdict.message)
         if key not in self.found:
             self.found[key], self.searching = Found(), True
             session.answer = Clock(2 * SECONDS)
@@ -251,8 +251,13 @@ class NotebookRunner:
                 session.send(cases=[replace(case, about="") for case in recording.cases])
                 received = iter([self._receive(session, trial, None) for _ in recording.cases])
                 seen = outcomes(recording, lambda *_: next(received))
-            trial.verdict = judge(recording, seen)
+            is_public = recording is self.public.get(recording.name)
+            needs_diagnosis = is_public and not _is_right(recording, seen)
         session.answer = None
+        if needs_diagnosis:
+            recording = self.exam.whole(recording)
+        with np.errstate(all="ignore"):
+            trial.verdict = judge(recording, seen)
         if trial.verdict.borrowed:
             trial.verdict.borrowed = self._typed(trial.verdict.borrowed) or "optimizer"
         return trial
@@ -301,3 +306,8 @@ class NotebookRunner:
         """The text if the student typed it. Anything else could carry a fresh case out."""
         found = isinstance(text, str) and any(text in cell.text for cell in self.cells)
         return text[:200] if found else ""
+
+
+def _is_right(recording: Recording, seen: list[Observation]) -> bool:
+    is_spoilt = any(spoils_input(recording, each) for each in seen)
+    return not is_spoilt and all(agreement(recording, seen, recording.expected))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from course_lib.errors import CourseError
-from course_tools.running.child import Job
+from course_tools.running.jobs import Job
 from course_tools.running.processes import Isolation, Launcher, best_isolation
 from course_tools.running.session import Clock, Stopped
 
