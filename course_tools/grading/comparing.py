@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict
 from hashlib import sha256
 
 from course_tools.authoring.sources import Source
@@ -25,5 +24,5 @@ def compared(
     with suppress(*DAMAGE):
         return Likeness.from_data(json.loads(store.likeness())[digest.hexdigest()])
     found = likeness_in(source, [(h, r.written, r.stray) for h, r in graded])
-    store.save_likeness(json.dumps({digest.hexdigest(): asdict(found)}))
+    store.save_likeness(json.dumps({digest.hexdigest(): found}, default=vars))
     return found

@@ -156,4 +156,4 @@ def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def to_text(record: Index | Result) -> str:
-    return json.dumps(asdict(record))
+    return json.dumps(record, default=vars)
