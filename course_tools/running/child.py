@@ -66,14 +66,18 @@ class NotebookRun:
         self.too_early: list[tuple[list[int], CodeType, Execute]] = []  # they met a NameError
         self.last_own: dict[str, Any] = {}  # the last function of the student's with each name
         self.checked: list[tuple[str, Any]] = []
+        self.earned: list[str] = []  # the problems that the grader needs no other answer to
         self.missing = Missing()
         shell.supervise = self.supervise
 
-    def send(self, **message: Any) -> None:
+    def send(self, at_once: bool = True, **message: Any) -> None:
+        """What can wait goes with the next message, since waking the grader is slow."""
         self.replies.write(dumps(message).encode() + b"\n")
-        self.replies.flush()
+        if at_once:
+            self.replies.flush()
 
     def receive(self) -> Any:
+        self.replies.flush()
         return loads(self.requests.readline())
 
     def run(self) -> None:
@@ -84,7 +88,8 @@ class NotebookRun:
             self.run_as_saved()
         self.send(running=[len(self.job.cells), 0])
         for name in self.job.stubs:
-            self.offer_at_the_end(name)
+            if name not in self.earned:
+                self.offer_at_the_end(name)
         self.send(done=True)
 
     def offer_at_the_end(self, name: str) -> None:
@@ -221,7 +226,8 @@ class NotebookRun:
             while "verdict" not in (request := self.receive()):
                 if "cases" in request:
                     for case in request["cases"]:
-                        self.send(seen=observe(answer, Case(**case), self.ask))
+                        seen = observe(answer, Case(**case), self.ask)
+                        self.send(at_once=bool(seen.fault), seen=seen)
                 elif "search" in request:
                     self.send(found=faulty_lines(Recording.from_data(request["search"]), answer))
                 else:
@@ -229,6 +235,7 @@ class NotebookRun:
                     self.send(uses=uses, lacks=[n for n in uses if n not in self.shell.user_ns])
         finally:
             self.serving = False
+        self.earned = request["earned"]
         return request["verdict"]
 
     def ask(self, *arguments: Any, **named: Any) -> Any:

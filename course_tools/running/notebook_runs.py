@@ -113,6 +113,10 @@ class NotebookRunner:
                     return [failure for found in self.failures.values() for failure in found]
         raise Unreadable(f"its cells hung or crashed {limits.MOST_RESTARTS} times")
 
+    @property
+    def _earned(self) -> list[str]:
+        return [name for name, trial in self.trials.items() if trial.earned]
+
     def _follow(self, session: Session) -> bool:
         """Whether the notebook got to its end."""
         job = Job(list(self.cells), self.exam.stubs, self.demonstrations, self.modules)
@@ -127,8 +131,10 @@ class NotebookRunner:
                     identity = answer, str(message["identity"])
                     if near := message["near"]:
                         self._try_misnamed(session, identity, near)
+                        verdict = None
                     else:
-                        self._serve(session, identity, bool(message["wants_verdict"]))
+                        verdict = self._serve(session, identity, bool(message["wants_verdict"]))
+                    session.send(verdict=verdict, earned=self._earned)
                     answer = None
                 else:
                     self._note(session, message)
@@ -177,15 +183,15 @@ class NotebookRunner:
                 failure.stopped = self.stopped_statements[place].reason
             self.failures[place] = [*self.failures.get(place, [])[:20], failure]
 
-    def _serve(self, session: Session, identity: tuple[str, str], wants_verdict: bool) -> None:
+    def _serve(
+        self, session: Session, identity: tuple[str, str], wants_verdict: bool
+    ) -> Verdict | None:
         name = identity[0]
         if name not in self.public:
-            session.send(verdict=self._of_another_set(session, name))
-            return
+            return self._of_another_set(session, name)
         verdict = Verdict(name)
         if identity not in self.stopped_answers:
-            is_open = name not in self.trials or not self.trials[name].earned
-            if is_open:
+            if is_open := name not in self._earned:
                 trial = self._try(session, self.fresh[name])
                 trial.earned = trial.verdict.passed and not trial.verdict.borrowed
                 is_open = not trial.earned
@@ -203,7 +209,7 @@ class NotebookRunner:
                 self._keep(trial)
                 if trial.verdict.needs_a_search and not trial.verdict.borrowed:
                     self._search(session, identity, trial.verdict)
-        session.send(verdict=verdict)
+        return verdict
 
     def _search(self, session: Session, identity: tuple[str, str], verdict: Verdict) -> None:
         """Have the student's process look for the faulty line, once for each answer."""
@@ -228,12 +234,11 @@ class NotebookRunner:
 
     def _try_misnamed(self, session: Session, identity: tuple[str, str], near: str) -> None:
         name = identity[0]
-        is_open = name not in self.trials or not self.trials[name].earned
+        is_open = name not in self._earned
         if is_open and near in self.near_names[name] and identity not in self.stopped_answers:
             verdict = self._try(session, self.fresh[name]).verdict
             if verdict.passed and not verdict.borrowed:
                 self.misnamed[name] = near
-        session.send(verdict=None)
 
     def _keep(self, trial: Trial) -> None:
         """Of two that rank alike, the later is kept."""
