@@ -29,6 +29,9 @@ from course_tools.files import save
 from course_tools.intake.written import PLACEHOLDER
 from course_tools.plain_text import dumps
 
+# In a notebook's file. With \b at its start, it would be slow over megabytes of pictures.
+CHECKED = re.compile(r"""check\((?<!\wcheck\()\\?["'](?:[^"'/]*/)?(\w+)""")
+
 
 def stub(task: Task) -> str:
     if task.problem is None:
@@ -44,15 +47,17 @@ def shared_names(source: Source) -> list[str]:
     if all(source.home(task) is not source for task in source.tasks):
         return sorted(names)  # an assignment's
     installed = Course.installed()
+    lectures = installed.lectures()
 
     def precedence(set_name: str) -> tuple[bool, str]:
-        return set_name not in installed.lectures(), set_name
+        return set_name not in lectures, set_name
 
     others = {c.name: set(c.problems) for c in installed.built_sets().values()}
-    for name in source.course.set_names():
+    own_sets = source.course.set_names()
+    earlier = [name for name in {*others, *own_sets} if precedence(name) < precedence(source.name)]
+    for name in set(own_sets).intersection(earlier):
         text = (source.course.solutions / f"{name}.ipynb").read_text("utf-8", "replace")
-        others[name] = set(re.findall(r"""\bcheck\(\\?["'](?:[^"'/]*/)?(\w+)""", text))
-    earlier = [other for other in others if precedence(other) < precedence(source.name)]
+        others[name] = set(CHECKED.findall(text))
     return sorted(names & {name for other in earlier for name in others[other]})
 
 
