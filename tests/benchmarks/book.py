@@ -1,8 +1,6 @@
 """The served book under Chromium, from a cold cache on loopback."""
 
 import tempfile
-from contextlib import redirect_stdout
-from io import StringIO
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -10,11 +8,10 @@ from urllib.parse import unquote
 
 from course_tools.authoring.sources import read_set
 from course_tools.catalog.course import Course
-from course_tools.cli import main
-from tests.benchmarks.labs import OURS, PRESSES, SETUP, THEIRS, lap
-from tests.benchmarks.table import Row
+from tests.benchmarks.labs import OURS, SETUP, lap, presses, with_interact
+from tests.benchmarks.table import COURSE, Row, measured, median_and_slowest
 from tests.browser.book import LECTURES, SETS, cell, static_host
-from tests.browser.jupyter import chromium, course_lab, open_notebook, run_all, write_notebook
+from tests.browser.jupyter import chromium
 
 # The page's own clock, when its first screen is typeset and when its first lab is drawn.
 STOPWATCH = """
@@ -31,7 +28,7 @@ FOR_PYTHON = ("/python-", "/worker-", "/library-", ".npz")
 
 def new_page(browser):
     page = browser.new_page(viewport=dict(width=1280, height=1000))
-    page.set_default_timeout(600_000)
+    page.set_default_timeout(180_000)
     return page
 
 
@@ -60,29 +57,16 @@ def cold_starts(browser, book, address, asked):
         yield Row(f"the median lecture: {work}", median(seconds), note=note)
 
 
-def race(browser, address, top):
+def race(browser, address, theirs):
     """The same six rules as in labs.py, typed into a cell of the book."""
     page = new_page(browser)
     page.goto(f"{address}exercises/{SETS[0]}.html")
     page.locator(".cm-content").first.fill(SETUP + OURS)
     page.keyboard.press("Shift+Enter")
-    ours = presses(page, ".live-lab .course-lab", ".controls input")
-    with course_lab(top) as jupyter:
-        write_notebook(top / "course/theirs.ipynb", SETUP, THEIRS)
-        open_notebook(page, jupyter, "theirs.ipynb")
-        run_all(page)
-        theirs = presses(page, ".widget-interact", ".noUi-handle")
-        page.close()
-    for way in PRESSES:
+    for way, seconds in presses(page, ".live-lab .course-lab", ".controls input").items():
         work = f"a key press, six rules of 200 steps: {way}"
-        yield Row(work, ours[way], "`interact` in JupyterLab", theirs[way])
-
-
-def presses(page, box, slider):
-    page.locator(box).locator("canvas, img").first.wait_for()
-    page.wait_for_timeout(3000)
-    box, control = page.locator(box), page.locator(box).locator(slider).first
-    return {way: median(lap(page, box, control, k) for k in keys) for way, keys in PRESSES.items()}
+        yield Row(work, seconds, "`interact` in JupyterLab", theirs[way])
+    page.close()
 
 
 def course_labs(browser, address):
@@ -91,6 +75,7 @@ def course_labs(browser, address):
     for name in LECTURES:
         page.goto(f"{address}notebooks/{name}.html")
         page.wait_for_selector(".python[data-state=ready]")
+        before = len(wakes)
         for box in page.locator(".cell:has(.run):has([data-recording], .live-lab)").all():
             began = perf_counter()
             box.evaluate("cell => cell.scrollIntoView()")
@@ -102,9 +87,13 @@ def course_labs(browser, address):
             at_end = control.evaluate("c => c.max && c.value === c.max")
             key = "ArrowLeft" if at_end else "ArrowRight"
             moves.append((lap(page, lab, control, key), f"lecture {name[:2]}"))
+        if own := wakes[before:]:
+            yield Row(
+                f"lecture {name[:2]}: its slowest lab wakes", max(own)[0], note=f"of {len(own)}"
+            )
     page.close()
-    yield from median_and_slowest("a lab wakes", wakes)
-    yield from median_and_slowest("a lab answers its first control", moves)
+    yield median_and_slowest("a lab wakes", wakes)
+    yield median_and_slowest("a lab answers its first control", moves)
 
 
 def solutions(browser, address):
@@ -113,7 +102,7 @@ def solutions(browser, address):
     for name in SETS:
         page.goto(f"{address}exercises/{name}.html")
         page.wait_for_selector(".python[data-state=ready]")
-        for task in read_set(Course.installed(), name).problems:
+        for task in (problems := read_set(Course.installed(), name).problems):
             box = page.locator(cell(task.name))
             box.locator(".cm-content").fill(task.source)
             began = perf_counter()
@@ -123,25 +112,21 @@ def solutions(browser, address):
             box.locator(".run", has_text="Check").wait_for()
             ends.append((perf_counter() - began, task.name))
             assert page.locator(".error").all_inner_texts() == [], task.name
+        seconds, slowest = max(ends[-len(problems) :])
+        yield Row(f"set {name[:2]}: its slowest check and demonstration", seconds, note=slowest)
     page.close()
-    yield from median_and_slowest("from Check to a solution's verdict", verdicts)
-    yield from median_and_slowest("from Check to the end of its demonstration", ends)
-
-
-def median_and_slowest(work, times):
-    seconds, where = max(times)
-    note = f"median of {len(times)}; at worst {seconds:.3g} s, in {where}"
-    yield Row(work, median(seconds for seconds, _ in times), note=note)
+    yield median_and_slowest("from Check to a solution's verdict", verdicts)
+    yield median_and_slowest("from Check to the end of its demonstration", ends)
 
 
 def rows():
+    theirs = with_interact()
     with tempfile.TemporaryDirectory() as top, chromium() as browser:
-        book, began = Path(top, "book"), perf_counter()
-        with redirect_stdout(StringIO()):
-            assert main(["book", "--out", str(book)]) == 0
-        yield Row("`course book`", perf_counter() - began)
+        book = Path(top, "book")
+        seconds, peaks = measured(*COURSE, "book", "--out", book)
+        yield Row("`course book`", seconds, note=f"{max(peaks)} MB")
         with static_host(book) as (address, asked):
             yield from cold_starts(browser, book, address, asked)
-            yield from race(browser, address, Path(top))
+            yield from race(browser, address, theirs)
             yield from course_labs(browser, address)
             yield from solutions(browser, address)

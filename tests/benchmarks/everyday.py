@@ -1,6 +1,7 @@
 """The rest of what a user waits for, at the usual size and at ten times that or more."""
 
 import io
+import json
 import sys
 import tempfile
 from contextlib import redirect_stdout
@@ -21,33 +22,32 @@ from course_lib import (
     sweep,
 )
 from course_lib.display import figure, landscape, loss_curves
-from course_lib.locations import ROOT
-from tests.benchmarks.grading import measured
-from tests.benchmarks.table import Row, timed
+from tests.benchmarks.table import COURSE, Row, measured, timed
 from tests.exercises.sets import TASKS, answer
+
+LINES = [
+    "--help",
+    "copy …/c",
+    "check solutions/06_adaptive.ipynb",
+    "check solutions",
+    "build",
+    "release 06 --out …/r",
+    "release 12 --out …/r --format colab",
+    "release …/of4.toml --out …/r",
+    "release …/of40.toml --out …/r",
+]
 
 
 def commands(top):
-    lines = [
-        "--help",
-        f"copy {top}/c",
-        "check solutions/06_adaptive.ipynb",
-        "check solutions",
-        "build",
-    ]
     seconds, peaks = measured(sys.executable, "-c", "import course_lib")
     yield Row("`import course_lib`", seconds, note=f"{peaks[0]} MB")
-    for line in [*lines, f"release 06 --out {top}/r", f"book --out {top}/b"]:
-        seconds, peaks = measured(sys.executable, "-m", "course_tools", *line.split())
-        yield Row(f"`course {line.replace(top, '…')}`", seconds, note=f"{max(peaks)} MB")
-
-
-def lectures():
-    for path in sorted(ROOT.glob("notebooks/*.ipynb")):
-        seconds, peaks = measured(Path(sys.executable).with_name("jupyter-execute"), path)
-        yield Row(
-            f"lecture {path.stem[:2]}, with the kernel's start", seconds, note=f"{peaks[1]} MB"
-        )
+    sources = {task.name: source.name for source, task in TASKS.values()}
+    names = [f"{source}/{name}" for name, source in sources.items()]
+    for count in (4, 40):
+        Path(top, f"of{count}.toml").write_text(f"problems = {json.dumps(names[:count])}")
+    for line in LINES:
+        seconds, peaks = measured(*COURSE, *(word.replace("…", top) for word in line.split()))
+        yield Row(f"`course {line}`", seconds, note=f"{max(peaks)} MB")
 
 
 def checks():
@@ -90,5 +90,5 @@ def own_code():
 def rows():
     with tempfile.TemporaryDirectory() as top:
         yield from commands(top)
-    for part in (checks, own_code, lectures):
+    for part in (checks, own_code):
         yield from part()

@@ -26,7 +26,7 @@ def kind_of_help(entry, verdict):
 
 
 def rows():
-    for part in ("open", "aside", "fresh"):
+    for part in ("fresh", "aside"):
         bank = wrong_answers(part)
         times, verdicts = zip(*map(tried, bank), strict=True)
         kinds = Counter(map(kind_of_help, bank, verdicts))

@@ -6,14 +6,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
-from tests.benchmarks.table import Row, timed
+from tests.benchmarks.table import COURSE, Row, measured, timed
 from tests.classroom.making import ANSWERS, SET, arguments, text_of, worked, write
 from tests.classroom.making import rows as read_rows
 from tests.exercises.sets import wrong_answers
@@ -37,23 +33,9 @@ def tool(name, *more, cwd):
     subprocess.run(command, cwd=cwd, env=environment, check=True, capture_output=True)
 
 
-def measured(*command):
-    """Seconds, and the peak resident megabytes of the process and of its largest descendant."""
-    began, peaks = time.perf_counter(), [0, 0]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                for member in (process, *process.children(recursive=True)):
-                    k = member is not process
-                    peaks[k] = max(peaks[k], member.memory_info().rss // 10**6)
-            time.sleep(0.02 if time.perf_counter() - began < 2 else 0.1)
-    assert process.returncode == 0, command
-    return time.perf_counter() - began, peaks
-
-
 def ours(top, notebooks):
     source = write(top / "in", {f"{student}.ipynb": n for student, n in notebooks.items()})
-    seconds, peaks = measured(sys.executable, "-m", "course_tools", *arguments(source, top / "out"))
+    seconds, peaks = measured(*COURSE, *arguments(source, top / "out"))
     scores = {row["student"]: float(row["score"]) for row in read_rows(top / "out/grades.csv")}
     shutil.rmtree(source), shutil.rmtree(top / "out")
     return seconds, scores, "{} MB in the grader, {} MB a worker".format(*peaks)
@@ -73,14 +55,14 @@ def nbgrader_course(folder, plain_tests):
         "c = get_config()\nc.CourseDirectory.course_id = 'c'"
     )
     tool("nbgrader", "generate_assignment", NAME, cwd=folder)
-    return (folder / f"release/{NAME}/{NAME}.ipynb").read_text(encoding="utf-8")
+    return folder
 
 
-def by_nbgrader(top, notebooks, plain_tests=True):
-    """It grades one hand-in at a time, so each core gets a course of its own."""
-    folders = [Path(tempfile.mkdtemp(dir=top)) for _ in range(os.cpu_count())]
+def by_nbgrader(course, notebooks):
+    """It grades one hand-in at a time, so each core gets a copy of the course."""
+    folders = [Path(tempfile.mkdtemp(dir=course.parent)) for _ in range(os.cpu_count())]
     for k, folder in enumerate(folders):
-        nbgrader_course(folder, plain_tests)
+        shutil.copytree(course, folder, dirs_exist_ok=True)
         share = list(notebooks.items())[k :: len(folders)]
         write(folder, {f"submitted/{student}/{NAME}/{NAME}.ipynb": n for student, n in share})
 
@@ -96,30 +78,27 @@ def by_nbgrader(top, notebooks, plain_tests=True):
 
 def rows():
     with tempfile.TemporaryDirectory() as name:
-        blank = nbgrader_course((top := Path(name)) / "template", True)
+        course = nbgrader_course((top := Path(name)) / "plain", plain_tests=True)
+        blank = (course / f"release/{NAME}/{NAME}.ipynb").read_text(encoding="utf-8")
         kinds = [worked(notebook=blank, **slips) for slips in SLIPS]
-
-        def of_size(n):
-            return {f"student{10_000 + k}": kinds[k % len(kinds)] for k in range(n)}
-
-        assert by_nbgrader(top, of_size(3), plain_tests=False)[1] == ours(top, of_size(3))[1]
-        seconds, scores, memory = ours(top, of_size(CLASS))
-        theirs, their_scores = by_nbgrader(top, of_size(CLASS))
+        notebooks = {f"student{10_000 + k}": kinds[k % len(kinds)] for k in range(CLASS)}
+        seconds, scores, memory = ours(top, notebooks)
+        theirs, their_scores = by_nbgrader(course, notebooks)
         assert their_scores == scores
-        yield Row(f"a class of {CLASS}, with feedback", seconds, "nbgrader", theirs)
+        yield Row(f"a class of {CLASS}, with feedback", seconds, "nbgrader", theirs, memory)
         bare = [
             n | dict(cells=[c for c in n["cells"] if 'check("' not in text_of(c)]) for n in kinds
         ]
         stripped = {student: bare[k % len(bare)] for k, student in enumerate(scores)}
-        (a, our_scores, _), (b, their_scores) = ours(top, stripped), by_nbgrader(top, stripped)
+        (a, our_scores, _), (b, their_scores) = ours(top, stripped), by_nbgrader(course, stripped)
         assert our_scores == their_scores == scores
         yield Row("the same, with checks and demonstrations deleted", a, "nbgrader", b)
-        yield Row(f"a class of {CLASS}", seconds, note=memory)
         bank = [entry for entry in wrong_answers("open") if entry["problem"] in ANSWERS]
         slips = [{entry["problem"]: entry["code"]} for entry in bank[: CLASS // 3]]
         varied = dict(zip(scores, [*slips, *[{}] * CLASS], strict=False))
         seconds, _, _ = ours(top, {s: worked(notebook=blank, **slip) for s, slip in varied.items()})
         yield Row("the same, with a third of the class making slips from the bank", seconds)
-        for size in (300, 3000):
-            seconds, _, memory = ours(top, of_size(size))
-            yield Row(f"a class of {size:,}", seconds, note=memory)
+        # The released test cells must agree too, on one hand-in that is right and one that is not.
+        as_released = nbgrader_course(top / "as released", plain_tests=False)
+        two = dict(list(notebooks.items())[:2])
+        assert by_nbgrader(as_released, two)[1] == {student: scores[student] for student in two}

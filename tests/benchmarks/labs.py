@@ -1,12 +1,14 @@
-"""From a key press to the new picture, in JupyterLab under Chromium."""
+"""In JupyterLab under Chromium: the lectures, and from a key press to the new picture."""
 
 import tempfile
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from random import Random
 from statistics import median
 
 from course_lib.locations import ROOT
-from tests.benchmarks.table import Row
+from tests.benchmarks.table import Row, median_and_slowest, timed
 from tests.browser.jupyter import (
     chromium,
     course_lab,
@@ -42,9 +44,9 @@ def draw(lr):
 """
 PAUSES = Random(0)
 PRESSES = {
-    "along the slider": (["ArrowRight"] * 10 + ["ArrowLeft"] * 10) * 2,
-    "turning back each time": ["ArrowRight", "ArrowLeft"] * 20,
-    "in jumps": (["PageDown"] * 4 + ["PageUp"] * 4) * 5,
+    "along the slider": ["ArrowRight"] * 10 + ["ArrowLeft"] * 10,
+    "turning back each time": ["ArrowRight", "ArrowLeft"] * 10,
+    "in jumps": (["PageDown"] * 4 + ["PageUp"] * 4) * 3,
 }
 # The time from the next key press until the animation frame that follows the new picture.
 STOPWATCH = """(box) => {
@@ -63,6 +65,14 @@ STOPWATCH = """(box) => {
     observer.observe(box, { attributes: true, childList: true, subtree: true });
   });
 }"""
+CONTROLS = ".controls :is(input, select):visible, canvas[aria-label*=ring]"
+# The kernel's, in megabytes. Linux counts it in kilobytes.
+PEAK_MEMORY = """async () => {
+  const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
+  const user_expressions = { peak: "__import__('resource').getrusage(0).ru_maxrss // 1000" };
+  const reply = await kernel.requestExecute({ code: "", user_expressions }).done;
+  return reply.content.user_expressions.peak.data["text/plain"];
+}"""
 
 
 def lap(page, box, control, key):
@@ -73,59 +83,70 @@ def lap(page, box, control, key):
     return seconds
 
 
-def race(page, address, top):
-    write_notebook(top / "course/ours.ipynb", SETUP, OURS)
-    write_notebook(top / "course/theirs.ipynb", SETUP, THEIRS)
-    write_notebook(top / "course/own_rules.ipynb", SETUP, OWN_RULES)
-    times = {way: [] for way in PRESSES}
-    for name, box, slider in [
-        ("ours", ".course-lab", ".controls input"),
-        ("own_rules", ".course-lab", ".controls input"),
-        ("theirs", ".widget-interact", ".noUi-handle"),
-    ]:
-        open_notebook(page, address, f"{name}.ipynb")
-        run_all(page)
-        page.locator(box).locator("canvas, img").first.wait_for()
-        page.wait_for_timeout(3000)
-        control = page.locator(box).locator(slider).first
-        for way, keys in PRESSES.items():
-            times[way].append(median(lap(page, page.locator(box), control, key) for key in keys))
-    for way, (ours, own_rules, theirs) in times.items():
-        yield Row(f"a key press, six rules of 200 steps: {way}", ours, "`interact`", theirs)
-        yield Row("the same with a learner's own rules", own_rules, "`interact`", theirs)
+def presses(page, box, slider):
+    """The median time of a press, for each way of moving the slider."""
+    page.locator(box).locator("canvas, img").first.wait_for()
+    page.wait_for_timeout(3000)
+    box, control = page.locator(box), page.locator(box).locator(slider).first
+    return {way: median(lap(page, box, control, k) for k in keys) for way, keys in PRESSES.items()}
 
 
-def course_labs(page, address):
-    """The median move of each control of each lab."""
-    for path in sorted(ROOT.glob("notebooks/*.ipynb")):
-        open_notebook(page, address, f"notebooks/{path.name}")
-        run_all(page)
-        page.wait_for_timeout(1000)
-        for k, lab in enumerate(page.locator(".course-lab").all(), 1):
-            for control in lab.locator(
-                ".controls :is(input, select):visible, canvas[aria-label*=ring]"
-            ).all():
-                at_end = control.evaluate("c => c.max && c.value === c.max")
-                keys = ["ArrowLeft", "ArrowRight"] if at_end else ["ArrowRight", "ArrowLeft"]
-                yield (
-                    median(lap(page, lab, control, key) for key in keys * 2),
-                    f"{path.stem[:2]}, lab {k}",
-                )
-        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
-
-
-def rows():
+@contextmanager
+def jupyterlab():
+    """A page, and a function that opens a notebook in it; given code, it writes one first."""
     with (
         tempfile.TemporaryDirectory() as top,
         course_lab(Path(top)) as address,
         chromium() as browser,
     ):
         page = watched_page(browser)
-        yield from race(page, address, Path(top))
-        moves = sorted(course_labs(page, address))
-        yield Row(
-            "the median control in the lectures' labs",
-            moves[len(moves) // 2][0],
-            note=f"of {len(moves)}",
-        )
-        yield Row("the slowest", moves[-1][0], note=f"lecture {moves[-1][1]}")
+
+        def show(name, code=None):
+            if code:
+                write_notebook(Path(top, "course", name), SETUP, code)
+            open_notebook(page, address, name)
+
+        yield page, show
+
+
+@cache  # the book's table has the same peer
+def with_interact():
+    with jupyterlab() as (page, show):
+        show("theirs.ipynb", THEIRS)
+        run_all(page)
+        return presses(page, ".widget-interact", ".noUi-handle")
+
+
+def race(page, show, theirs):
+    for k, (whose, code) in enumerate({"six rules": OURS, "a learner's six": OWN_RULES}.items()):
+        show(f"ours{k}.ipynb", code)
+        run_all(page)
+        for way, seconds in presses(page, ".course-lab", ".controls input").items():
+            yield Row(f"a key press, {whose}, 200 steps: {way}", seconds, "`interact`", theirs[way])
+
+
+def lectures(page, show):
+    """Each is run once, for its own time and for the median move of each control of its labs."""
+    moves = []
+    for path in sorted(ROOT.glob("notebooks/*.ipynb")):
+        show(f"notebooks/{path.name}")
+        seconds, _ = timed(lambda: run_all(page), 1)
+        assert not page.locator("[data-mime-type='application/vnd.jupyter.error']").count(), path
+        note = f"{page.evaluate(PEAK_MEMORY)} MB"
+        yield Row(f"lecture {path.stem[:2]}, Run All Cells", seconds, note=note)
+        page.wait_for_timeout(1000)
+        for k, lab in enumerate(page.locator(".course-lab").all(), 1):
+            for control in lab.locator(CONTROLS).all():
+                at_end = control.evaluate("c => c.max && c.value === c.max")
+                keys = ["ArrowLeft", "ArrowRight"] if at_end else ["ArrowRight", "ArrowLeft"]
+                seconds = median(lap(page, lab, control, key) for key in keys * 2)
+                moves.append((seconds, f"lecture {path.stem[:2]}, lab {k}"))
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    yield median_and_slowest("a move of a control in the lectures' labs", moves)
+
+
+def rows():
+    theirs = with_interact()
+    with jupyterlab() as (page, show):
+        yield from race(page, show, theirs)
+        yield from lectures(page, show)

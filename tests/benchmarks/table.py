@@ -1,7 +1,16 @@
 """One row of the benchmark's table, and how it is timed."""
 
+import subprocess
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from statistics import median
+from threading import Event, Thread
 from time import perf_counter
+
+import psutil
+
+COURSE = sys.executable, "-m", "course_tools"
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,13 @@ class Row:
         return f"| {' | '.join(cells)} |"
 
 
+def median_and_slowest(work, times):
+    """Of pairs: seconds, and where they were spent."""
+    seconds, where = max(times)
+    note = f"median of {len(times)}; at worst {duration(seconds)}, in {where}"
+    return Row(work, median(seconds for seconds, _ in times), note=note)
+
+
 def duration(seconds):
     if seconds is None:
         return ""
@@ -34,6 +50,27 @@ def timed(work, repeats=5):
         result = work()
         times.append(perf_counter() - began)
     return min(times), result
+
+
+def measured(*command):
+    """Seconds, and the peak resident megabytes of the process and of its largest descendant."""
+    began, peaks, is_over = perf_counter(), [0, 0], Event()
+
+    def watch():
+        """Less and less often, since each look takes time from what is timed."""
+        while not is_over.wait(min(0.25, 0.02 + (perf_counter() - began) / 10)):
+            with suppress(psutil.Error):
+                for member in (process, *process.children(recursive=True)):
+                    k = member is not process
+                    peaks[k] = max(peaks[k], member.memory_info().rss // 10**6)
+
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as started:
+        process = psutil.Process(started.pid)
+        Thread(target=watch, daemon=True).start()
+        _, complaint = started.communicate()
+        is_over.set()
+    assert started.returncode == 0, (command, complaint)
+    return perf_counter() - began, peaks
 
 
 def in_turn(ours, theirs, rounds=9):

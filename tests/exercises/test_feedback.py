@@ -201,7 +201,7 @@ def test_with_no_source_or_several_lines_it_says_less():
 
 
 def test_a_seeded_sample_of_the_bank(monkeypatch):
-    """tests/benchmarks/feedback.py goes through all of it."""
+    """tests/benchmarks/feedback.py measures the parts that were kept aside."""
     monkeypatch.setattr(search, "SECONDS", 1.5)
     helped = 0
     for k in np.random.default_rng(0).choice(len(BANK), 30, replace=False):
