@@ -2,7 +2,7 @@
 
 import builtins
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,58 +23,11 @@ from course_tools.running.jobs import Job
 from course_tools.running.near_misses import near_names
 from course_tools.running.processes import Launcher
 from course_tools.running.session import TOO_MUCH_MEMORY, Clock, Session, Stopped
+from course_tools.running.trials import Failure, Trial
 
 MOST_FAILURES = 100
 UNREADABLE = (TypeError, ValueError, LookupError, AttributeError, RecursionError)
 Place = tuple[int, int]  # a cell, and a statement in it
-
-
-@dataclass
-class Failure:
-    """A statement, or an answer, that raised an error or had to be stopped."""
-
-    error: str = ""  # the name of a built-in error, if it raised one
-    module: str = ""  # the one that could not be imported
-    line: str = ""  # of a syntax error
-    stopped: str = ""  # or why it was stopped, as in Stopped.reason
-    caught: bool = False  # a missing module that the student's own `except` dealt with
-    cell: int = 0
-    names: list[str] = field(default_factory=list)  # the notebook's own that it reads or sets
-
-    @property
-    def is_syntax_error(self) -> bool:
-        return self._is(SyntaxError)
-
-    @property
-    def is_about_an_indent(self) -> bool:
-        return self._is(IndentationError)
-
-    @property
-    def may_be_ours(self) -> bool:
-        """Whether the student's own computer might not have met it: a module, a file, a limit."""
-        return self._is(ImportError) or self._is(OSError)
-
-    def _is(self, kind: type[BaseException]) -> bool:
-        raised = getattr(builtins, self.error, None)
-        return isinstance(raised, type) and issubclass(raised, kind)
-
-
-@dataclass
-class Trial:
-    """What became of one answer."""
-
-    verdict: Verdict  # on the cases that `check` uses, unless it passed the fresh ones
-    earned: bool = False
-    failure: Failure = field(default_factory=Failure)
-    uses: list[str] = field(default_factory=list)  # the notebook's own names
-    lacks: list[str] = field(default_factory=list)  # those of them that do not exist
-    forgiven: bool = False  # whether it took the forgiving run
-
-    @property
-    def rank(self) -> tuple[bool, ...]:
-        """An answer of the student's own says more than the library's, and that than a stub."""
-        verdict = self.verdict
-        return self.earned, verdict.attempted, not verdict.borrowed, verdict.passed
 
 
 class NotebookRunner:
@@ -256,12 +209,9 @@ class NotebookRunner:
                 session.send(cases=[replace(case, about="") for case in recording.cases])
                 received = iter([self._receive(session, trial, None) for _ in recording.cases])
                 seen = outcomes(recording, lambda *_: next(received))
-            is_public = recording is self.public.get(recording.name)
-            needs_diagnosis = is_public and not _is_right(recording, seen)
-        session.answer = None
-        if needs_diagnosis:
-            recording = self.exam.whole(recording)
-        with np.errstate(all="ignore"):
+            session.answer = None
+            if recording is self.public.get(recording.name) and not _is_right(recording, seen):
+                recording = self.exam.whole(recording)
             trial.verdict = judge(recording, seen)
         if trial.verdict.borrowed:
             trial.verdict.borrowed = self._typed(trial.verdict.borrowed) or "optimizer"

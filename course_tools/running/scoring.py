@@ -21,8 +21,9 @@ from course_tools.intake.notebooks import (
 from course_tools.intake.written import without_pictures
 from course_tools.running.names import EVERYTHING
 from course_tools.running.near_misses import meant
-from course_tools.running.notebook_runs import Failure, NotebookRunner, Trial
+from course_tools.running.notebook_runs import NotebookRunner
 from course_tools.running.processes import Launcher
+from course_tools.running.trials import Failure, Trial
 
 # What the student's process itself reports of a case could carry a fresh one out.
 OURS_TO_SHOW = ("case", "inputs", "expected", "state", "setting", "tip")
