@@ -3,11 +3,21 @@
 import argparse
 import io
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 from course_lib.errors import CourseError
 from course_tools.catalog.course import LEARNERS_COPY, Course
 from course_tools.intake.layouts import Layout
+
+
+def _course(options: argparse.Namespace) -> Course:
+    """The one that holds the current folder, or else the assignment's file, or else --out."""
+    for path in map(Path.resolve, (Path(), Path(options.set), options.out)):
+        with chdir(next(filter(Path.is_dir, (path, *path.parents)))):
+            if path.is_relative_to((course := Course.with_solutions()).root):
+                return course
+    return Course.installed()
 
 
 def copy(options: argparse.Namespace) -> None:
@@ -39,16 +49,18 @@ def build(options: argparse.Namespace) -> None:
 def release(options: argparse.Namespace) -> None:
     from course_tools.releasing.formats import release
 
-    release(Course.with_solutions(), options.set, options.out, options.format)
+    release(_course(options), options.set, options.out, options.format)
 
 
 def grade(options: argparse.Namespace) -> None:
     from course_tools.grading.command import Request, grade
     from course_tools.grading.options import Typed
 
-    typed = Typed(options.markers, options.due, options.timezone, options.late_penalty)
-    about = options.gradebook, options.column, options.layout, options.trusted, typed
-    grade(Course.with_solutions(), Request(options.set, options.hand_ins, options.out, *about))
+    typed = Typed(
+        options.markers, options.due, options.timezone, options.late_penalty, options.column
+    )
+    about = options.gradebook, options.layout, options.trusted, typed
+    grade(_course(options), Request(options.set, options.hand_ins, options.out, *about))
 
 
 def book(options: argparse.Namespace) -> None:
@@ -103,11 +115,11 @@ def parser() -> argparse.ArgumentParser:
     option = sub[grade].add_argument
     option("hand_ins", metavar="HAND_INS", type=Path)
     option("--gradebook", metavar="FILE", type=Path, help="your platform's export, to fill in")
-    option("--column", metavar="NAME", help="the gradebook's column, if it cannot be guessed")
     layouts = ["auto", *map(str, Layout)]
     option("--layout", choices=layouts, help="how the files are named; later runs remember it")
     kept = sub[grade].add_argument_group("remembered by later runs, until given as `none`")
     option = kept.add_argument
+    option("--column", metavar="NAME", help="the gradebook's column, if it cannot be guessed")
     option("--markers", metavar="NAMES", help="make a marking page for each, as in ann,bo,cy")
     option("--due", metavar="TIME", help="the deadline, as in '2027-01-05 23:59'")
     option("--late-penalty", metavar="COST", help="for each day begun, as 10%% or '2 points'")

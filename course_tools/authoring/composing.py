@@ -128,7 +128,14 @@ class Composer:
 
     def _quote(self, cell: Notebook, references: References) -> None:
         """Fold in the statements that this one refers to, and those that they refer to."""
-        outline, quoted = references.outline, set[int]()
+        outline, quoted, name = references.outline, set[int](), references.section.task.name
+        if not outline.source.lecture:  # so the set is not published, and may be an exam
+            self.remarks += [
+                f"{name} refers to {other.task.name}, which students will not see. If they need "
+                "it, list it, with 0 points if need be."
+                for other in references.absent.values()
+            ]
+            return
         while waiting := sorted(references.absent.keys() - quoted):
             other = references.absent[waiting[0]]
             quoted.add(other.number)
@@ -137,7 +144,6 @@ class Composer:
             text = theirs.mended(other.in_brief)
             cell.source += f"\n\n<details><summary>{called}</summary>\n\n{text}\n\n</details>"
             references.absent |= theirs.absent
-            name = references.section.task.name
             self.remarks.append(f"{name} refers to {other.task.name}, and quotes its statement.")
         _keep_pictures(cell, outline)
 

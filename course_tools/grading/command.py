@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from course_lib.errors import CourseError
 from course_tools.catalog.course import Course
 from course_tools.catalog.exam import Exam
-from course_tools.grading import looks, options, owners
+from course_tools.grading import looks, mix_ups, options, owners
 from course_tools.grading.autograding import Autograder
 from course_tools.grading.exports import Export, read_export
 from course_tools.grading.gradebook import Filled, fill
@@ -35,6 +35,10 @@ if TYPE_CHECKING:
 
 MOST_LINES = 15  # of one kind in the terminal; the report has them all
 MOST_NAMES = 3  # that the terminal lists for one outcome
+REPLACED = (
+    "this file had been replaced by one that this download lacks: give the latest download, or "
+    "type `yes` under `counts` in owners.csv"
+)
 
 
 @dataclass
@@ -43,7 +47,6 @@ class Request:
     hand_ins: Path
     out: Path
     gradebook: Path | None = None
-    column: str | None = None
     layout: str | None = None  # "auto" forgets an earlier choice
     trusted: bool = False
     options: Typed = field(default_factory=Typed)
@@ -63,10 +66,14 @@ def grade(course: Course, request: Request) -> None:
         # Whatever can be refused is refused before anything is written.
         source, exam = _set(course, request.set_name)
         store = Store(request.out, exam.name)
-        export = read_export(request.gradebook, exam, request.column) if request.gradebook else None
-        intake = _intake(request, exam, store)
         markers = store.index.options.markers
         store.index.options = options.updated(store.index.options, request.options)
+        column = store.index.options.column or None
+        export = read_export(request.gradebook, exam, column) if request.gradebook else None
+        intake = _intake(request, exam, store)
+        mix_ups.refuse_another_download(intake, exam, course)
+        if export:
+            mix_ups.refuse_another_gradebook(intake, exam, export)
         mark_sheets(store, exam, intake.hand_ins)
         Deadline(store, exam, intake)
         looks.read(store)
@@ -102,8 +109,9 @@ def _conclude(
     if absent := store.absent(intake.hand_ins):
         names = ", ".join(absent[:5]) + (", …" if len(absent) > 5 else "")
         remarks.append(
-            f"{len(absent)} graded earlier are missing: {names}. They get no grade or page from "
-            "this run, though their marks are kept. Give late files together with all the others."
+            f"Hand-ins that were graded earlier and are missing: {len(absent)} ({names}). They get "
+            "no grade or page from this run, though their marks are kept. Give late files together "
+            "with all the others."
         )
     for sheet in store.unread_sheets():
         unread.append(f"{sheet} is not read. Copy its rows into the sheet that it came from.")
@@ -113,6 +121,8 @@ def _conclude(
     grades, on_the_marks = join(store, exam, intake.hand_ins, results)
     for grade, lateness in zip(grades, deadline.settle(results), strict=True):
         grade.late = lateness
+        if store.was_replaced(grade.hand_in):
+            grade.further_notes.append(Note(REPLACED, True, "owners.csv"))
         for flag in likeness.flags.get(grade.hand_in.id, ()):
             grade.further_notes.append(Note(flag.text, link=f"likeness.html#{flag.anchor}"))
     share_out(store.index, grades)
@@ -121,8 +131,11 @@ def _conclude(
     owners.update(store, intake, {grade.hand_in.id: grade.roster_question for grade in grades})
     looks.update(store, grades)
     store.save_index()
-    remarks += deadline.remarks() + _publish(store, exam, grades, export) + on_the_marks
-    return Findings(exam, intake, grades, remarks, unread, filled, likeness)
+    remarks += deadline.remarks([grade.late for grade in grades])
+    if running := deadline.running_extension() if exam.questions else "":
+        remarks.append(f"Students' pages leave out the rubrics, as {running}.")
+    remarks += _publish(store, exam, grades, export) + on_the_marks
+    return Findings(exam, intake, grades, remarks, unread, filled, likeness, bool(running))
 
 
 def _set(course: Course, name: str) -> tuple["Source", Exam]:
@@ -143,7 +156,9 @@ def _likeness(source: "Source", store: Store, intake: Intake, results: list[Resu
 def _intake(request: Request, exam: Exam, store: Store) -> Intake:
     if request.layout:
         store.index.layout = "" if request.layout == "auto" else request.layout
-    own_files = [request.out, *filter(None, [request.gradebook])]
+    reports = request.hand_ins.glob("**/report.html")
+    graded = [path.parent for path in reports if path.with_name("grading.json").exists()]
+    own_files = [request.out, *graded, *filter(None, [request.gradebook])]
     download = read_download(request.hand_ins, leave_out=own_files)
     layout = Layout(store.index.layout) if store.index.layout else None
     intake = take_in(download, exam, layout, owners.corrections(store, download))

@@ -20,6 +20,7 @@ PAGE = re.compile(r"\.(html?|pptx?|rmd|qmd|tiff?|bmp)$|(^|[/_])README\.md$", re.
 RECEIPT = re.compile(r"_\d{4}(-\d\d){5}\.txt$")  # Blackboard's, which holds any text typed there
 PACKAGING = re.compile(r"(^|[/_])(LICENSE|requirements)\.txt$|\.egg-info/")
 OUR_README = b"# Optimization for deep learning"
+LACKING = "This question is not in the notebook. It was deleted, or added after the release."
 
 
 @dataclass
@@ -73,6 +74,8 @@ def essay_of(hand_in: HandIn, result: Result, exam: Exam, name: str) -> Essay:
     essay = Essay(result.written.get(name, ""), result.typed.get(name, digest_of("")))
     essay.pictures, essay.illustrated = result.pictures, result.illustrated.get(name, "")
     essay.add(Aside(result.stray), result.stray)
+    if not essay and hand_in.file.released_with and name not in hand_in.file.questions:
+        essay.beside.append(Aside(LACKING))
     for file in hand_in.others if was_read else hand_in.owner.files:
         path, is_attempt = str(file.path), file.answers and file.is_whole
         if PACKAGING.search(path) or file.is_solutions:

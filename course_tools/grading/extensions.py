@@ -31,12 +31,12 @@ class Extensions:
         self.store, self.options, self.ids = store, store.index.options, _ids(hand_ins)
         self.sheets = store.typed_sheets("extensions", COLUMNS, ["student", "extension"])
         self.allowances: dict[str, Allowance] = {}
-        self.unmatched: list[str] = []  # as when an extension is typed before the work arrives
+        self.unmatched: dict[str, Allowance] = {}  # by name, as for work that is still to come
         for sheet in self.sheets:
             for row in (row for row in sheet.rows if any(sheet.cell(row, c) for c in TYPED)):
                 id, allowance = self._id(sheet, row), self._read(sheet, row)
                 if not id:
-                    self.unmatched.append(sheet.cell(row, "student"))
+                    self.unmatched[sheet.cell(row, "student")] = allowance
                 elif self.allowances.setdefault(id, allowance) != allowance:
                     raise CourseError(f"{_where(sheet, row)} disagrees with another. Keep one.")
         self.rows: dict[str, list[Row]] = defaultdict(list)

@@ -126,6 +126,9 @@ class Grade:
         notes = [
             Note(text, is_on_the_file=True) for text in self.hand_in.notes + self.result.remarks
         ]
+        if (rival := self.hand_in.rival) and self.marked(WHOLE) is None:
+            text = f"{rival.path} answers more problems: say which file `counts` in owners.csv"
+            notes.append(Note(text, True, "owners.csv"))
         if self.roster_question:
             notes.append(Note(self.roster_question))
         notes += self._on_the_file() + self._on_the_scores() + self._on_the_marks()
@@ -205,7 +208,7 @@ def grades_sheet(exam: Exam, grades: list[Grade]) -> Sheet:
             *map(grade.marked, exam.questions),
             *map(grade.points, exam.stubs),
             *([grade.penalty] if has_penalties else []),
-            grade.total,
+            grade.total if grade.is_final else None,
             grade.late.shown,
             "; ".join(note.text for note in grade.notes),
             "yes" if grade.is_final else "no",

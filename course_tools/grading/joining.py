@@ -60,7 +60,8 @@ def join(
     for id, item in sorted(key for key in marks.keys() - groups if key[0].startswith(GROUP)):
         remarks.append(f"{item} has a mark for {group_name(id)}, but nobody has that mistake.")
     for id in sorted({id for id, _ in marks if not id.startswith(GROUP)} - grades.keys()):
-        remarks.append(f"There are marks for {id}, who has no hand-in in this run. They are kept.")
+        name = store.index.name_of(id)
+        remarks.append(f"There are marks for {name}, who is missing from this run. They are kept.")
     for item in sorted({e.item for e in store.index.entries} - {*exam.questions, *exam.stubs}):
         remarks.append(
             f"There are marks from pages for {item}, which the set lacks. They are kept."

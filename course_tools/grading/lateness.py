@@ -1,6 +1,5 @@
 """How late each hand-in is, and what that costs. A file's own date is never taken for its time."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil
@@ -13,7 +12,6 @@ from course_tools.grading.store import Store
 from course_tools.grading.times import on_the_clock, written_out
 from course_tools.intake.hand_ins import HandIn, Intake
 from course_tools.intake.layouts import PLATFORMS, Layout
-from course_tools.intake.notebooks import Unreadable
 
 DAY, MINUTE, NONE = timedelta(days=1), timedelta(minutes=1), timedelta()
 
@@ -98,6 +96,11 @@ class Deadline:
         lateness.penalty = lateness.days * self.daily
         if due:
             lateness.remark = _on_other_files(hand_in, lateness, due + extension)
+        if again := _from_iso(arrival.again):
+            lateness.remark = (
+                f"Moodle has an upload of {written_out(again)}, but these are the files from "
+                "before, and keep their time (unless this download is an old one)"
+            )
         return lateness
 
     def _unknown(self, is_late: bool) -> Lateness:
@@ -112,7 +115,24 @@ class Deadline:
             return f"give Moodle's latest worksheet with --gradebook, or {remedy}"
         return remedy
 
-    def remarks(self) -> list[str]:
+    def running_extension(self) -> str:
+        """Why work may still come, if it may, and what to do about it."""
+        now = on_the_clock(datetime.now().astimezone(), self.index.options.timezone)
+        allowances = *self.extensions.allowances.values(), *self.extensions.unmatched.values()
+        ends = [_from_iso(self.index.extended_until), *map(self._end, allowances)]
+        if (last := max(filter(None, ends), default=now)) > now:
+            return f"an extension runs until {written_out(last)}. Grade again after that"
+        for name, allowance in self.extensions.unmatched.items():
+            if not self._end(allowance):
+                return f"{name}'s work is still to come. If it is not, delete that extension"
+        return ""
+
+    def _end(self, allowance: Allowance) -> datetime | None:
+        if isinstance(allowance.extension, timedelta):
+            return self.due and self.due + allowance.extension
+        return allowance.extension
+
+    def remarks(self, found: list[Lateness]) -> list[str]:
         """With the rules in force, which may have been given on an earlier run."""
         said = []
         if self.due:
@@ -120,7 +140,8 @@ class Deadline:
         if self.daily:
             said.append(f"Each day begun after the deadline costs {round(self.daily, 2):g} points.")
         has_times = self.index.arrivals or any(one.file.arrived for one in self.intake.hand_ins)
-        if said and not has_times:
+        is_settled = self.intake.layout in PLATFORMS and all(one.by is not None for one in found)
+        if said and not has_times and not is_settled:
             said.append(f"The download gives no times, so {self._remedy}.")
         for name in self.extensions.unmatched:
             said.append(f"extensions.csv has a row for {name}, but no hand-in has that name yet.")
@@ -132,12 +153,8 @@ def _first_arrival(hand_in: HandIn) -> datetime | None:
     file = hand_in.file
     if not file.arrived:
         return None
-    times = [file.arrived]
-    for other in hand_in.others:
-        with suppress(Unreadable):
-            if other.arrived and other.content and other.upload.read() == file.upload.read():
-                times.append(other.arrived)
-    return min(times)
+    same = (other for other in hand_in.others if other.digest == file.digest != "")
+    return min([file.arrived, *(other.arrived for other in same if other.arrived)])
 
 
 def _on_other_files(hand_in: HandIn, lateness: Lateness, due: datetime) -> str:

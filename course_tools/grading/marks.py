@@ -78,10 +78,12 @@ class MarkSheets:
         if not _is_typed_in(sheet, row) or not (id or sheet.cell(row, "item")):
             return None  # the latter is a total, or a remark
         where = _where(sheet, row)
-        if not id or not item:
+        if not id:
+            raise CourseError(f"{where} is for no hand-in. Name a `student` as grades.csv does.")
+        if not item:
             raise CourseError(
-                f"{where} needs a student of this class and one of {', '.join(self.worth)}. If you "
-                "added that item to the set, run this from the folder that has your solutions/."
+                f"{where} needs one of {', '.join(self.worth)} as its item. If you added that "
+                "item to the set, run this from the folder that has your solutions/."
             )
         has_commas = sheet.name.endswith(".csv") and sheet.delimiter == ","
         if has_commas and any(map(str.strip, row[len(sheet.header) :])):
@@ -118,8 +120,8 @@ class MarkSheets:
             return
         raise CourseError(
             f"{_where(sheet, row)} is in a row whose id, {typed_id}, is that of "
-            f"{self.students.get(id) or [typed_id, *former][-1]}. Correct the name, or clear the "
-            "id. If only some columns were sorted, undo that."
+            f"{self.students.get(id) or self.index.name_of(typed_id)}. Correct the name, or "
+            "clear the id. If only some columns were sorted, undo that."
         )
 
     def _out_of(self, sheet: Sheet, row: Row) -> float:

@@ -21,6 +21,7 @@ class Typed:
     due: str | None = None
     timezone: str | None = None
     late_penalty: str | None = None
+    column: str | None = None
 
 
 def updated(remembered: Options, typed: Typed) -> Options:
@@ -29,6 +30,8 @@ def updated(remembered: Options, typed: Typed) -> Options:
         options.markers = _markers(typed.markers, remembered.markers)
     if typed.late_penalty is not None:
         options.penalty, options.is_percent = _penalty(typed.late_penalty)
+    if typed.column is not None:
+        options.column = "" if _is_none(typed.column) else typed.column
     if typed.timezone is not None:
         options.timezone = "" if _is_none(typed.timezone) else typed.timezone.strip()
         try:

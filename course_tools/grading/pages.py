@@ -12,6 +12,7 @@ from course_tools.grading.listings import own_cells
 from course_tools.grading.marking.page import write_marking_pages
 from course_tools.grading.report import Findings
 from course_tools.grading.returning import TAKE_A_ZIP, write_zip
+from course_tools.grading.rubrics import Rubric, rubric_of
 from course_tools.grading.store import Store
 from course_tools.grading.templating import templates
 from course_tools.intake.notebooks import Unreadable, cells_of
@@ -20,10 +21,10 @@ from course_tools.intake.notebooks import Unreadable, cells_of
 def write_pages(store: Store, found: Findings) -> None:
     exam, grades, template = found.exam, found.grades, templates().get_template
     names = _file_names(grades)
+    rubrics = (lambda *_: Rubric("", "", [])) if found.hides_rubrics else rubric_of
     for grade, name in zip(grades, names, strict=True):
-        store.save_page(
-            f"feedback/{name}", template("feedback.html").render(grade=grade, exam=exam)
-        )
+        html = template("feedback.html").render(grade=grade, exam=exam, rubric_of=rubrics)
+        store.save_page(f"feedback/{name}", html)
     store.keep_only_pages("feedback", names)
     found.by_hand = write_zip(store, found.intake.layout, grades, names)
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from course_tools.running.scoring import Doubt, Reason, Score
 
-FORMAT = 3
+FORMAT = 4
 GRADED, DAMAGED = "graded", "damaged"
 
 
@@ -23,6 +23,7 @@ class Known:
     names: list[str] = field(default_factory=list)  # each that has stood beside their id
     file: str = ""  # the path of the one that counted
     became: str = ""  # their new id, if their file has since been found to be another's
+    counted: list[str] = field(default_factory=list)  # each file that has, with the latest last
 
 
 @dataclass
@@ -49,6 +50,8 @@ class Arrival:
     time: str = ""  # in ISO form, like `extension`
     minutes_late: int | None = None
     extension: str = ""
+    uploads: str = ""  # a digest of all the files that it was said of
+    again: str = ""  # the latest time at which those were uploaded, if that was later
 
 
 @dataclass
@@ -60,6 +63,7 @@ class Options:
     timezone: str = ""  # of the platform's clock
     penalty: float = 0  # for each day begun
     is_percent: bool = True  # or else the penalty is in points
+    column: str = ""  # of the gradebook
 
 
 @dataclass
@@ -83,6 +87,10 @@ class Index:
     entries: list[Entry] = field(default_factory=list)  # all that markers have ever returned
     arrivals: dict[str, Arrival] = field(default_factory=dict)
     comments: list[str] = field(default_factory=list)  # digests of ours in Moodle's worksheet
+    # Format 4 added these, and the last fields of Known, Arrival and Options.
+    extended_until: str = ""  # the last extension in Moodle's worksheet, also for work to come
+    home: str = ""  # where the folder was at its last run
+    copy: str = ""  # new in a copy, so that a browser keeps its pages' entries apart
     format: int = FORMAT
 
     @classmethod
@@ -99,6 +107,9 @@ class Index:
     def alias(self, id: str) -> str:
         """What stands for an id on the marking pages. Without this file it tells nothing."""
         return sha256(f"{self.secret} {id}".encode()).hexdigest()[:16]
+
+    def name_of(self, id: str) -> str:
+        return [id, *self.students.get(id, Known()).names][-1]
 
     def current(self, id: str) -> str:
         return self.students.get(id, Known()).became or id

@@ -46,6 +46,7 @@ class Findings:
     unread: list[str]  # why each file that may hold marks does not count
     gradebook: Filled | None
     likeness: "Likeness"
+    hides_rubrics: bool  # from students, since they outline answers that are still to come
     shares: list[Share] = field(default_factory=list)
     by_hand: list[Grade] = field(default_factory=list)  # those whom feedback.zip cannot reach
 

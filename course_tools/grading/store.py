@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
+from secrets import token_hex
 from threading import RLock
 from unicodedata import normalize
 
@@ -13,6 +14,7 @@ from course_lib.errors import CourseError
 from course_tools.files import replacing, save
 from course_tools.grading.records import DAMAGED, FORMAT, Index, Known, Result, digest_of, to_text
 from course_tools.grading.sheets import Sheet, number, read_sheets, with_columns
+from course_tools.intake.attempts import File
 from course_tools.intake.hand_ins import HandIn
 from course_tools.intake.uploads import Upload, read_download
 
@@ -35,6 +37,18 @@ class Store:
             raise CourseError(f"{path} holds files that `course grade` did not make. Use another.")
         if self.index.set != set_name:
             raise CourseError(f"{path} holds the grades of {self.index.set}. Use another folder.")
+        if self._is_a_copy():
+            self.index.copy = token_hex(4)
+        self.index.home = str(path.resolve())
+
+    def _is_a_copy(self) -> bool:
+        """A folder that was moved is no longer where it was."""
+        original = Path(self.index.home, "grading.json")
+        try:
+            is_another = not original.samefile(self.path / "grading.json")
+            return is_another and self.index.secret.encode() in original.read_bytes()
+        except OSError:
+            return False
 
     def _open(self, file: Path) -> None:
         try:
@@ -89,13 +103,24 @@ class Store:
             known = self.index.students.setdefault(hand_in.id, Known())
             known.names = list(dict.fromkeys([*known.names, hand_in.student]))
             known.file = str(hand_in.file.path)
+            if not self.was_replaced(hand_in):
+                now = _upload_id(hand_in.file)
+                known.counted = [*(one for one in known.counted if one != now), now]
+
+    def was_replaced(self, hand_in: HandIn) -> bool:
+        """Whether an earlier run saw a platform's file give way to one that is now missing."""
+        *former, latest = self.index.students.get(hand_in.id, Known()).counted or [""]
+        if hand_in.is_picked or not hand_in.owner.on_platform:
+            return False
+        present = map(_upload_id, hand_in.owner.files)
+        return _upload_id(hand_in.file) in former and latest not in present
 
     def absent(self, hand_ins: list[HandIn]) -> list[str]:
         """Those who were graded here before, and are not among these."""
         present, students = {hand_in.id for hand_in in hand_ins}, self.index.students.items()
         gone = ((id, known) for id, known in students if id not in present and not known.became)
         files = {str(file.path) for hand_in in hand_ins for file in hand_in.owner.files}
-        return [[id, *known.names][-1] for id, known in gone if known.file not in files]
+        return [self.index.name_of(id) for id, known in gone if known.file not in files]
 
     # Results
 
@@ -226,6 +251,10 @@ class Store:
         for path in set(self.path.glob(f"files/{'[0-9a-f]' * 20}.*")) - self.copies:
             if _digest(path).startswith(path.name[:20]):  # or else someone has written in it
                 path.unlink()
+
+
+def _upload_id(file: File) -> str:
+    return digest_of(f"{file.attempt} {file.digest}")
 
 
 def _number_in(id: str) -> str:

@@ -2,6 +2,8 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
 from html import escape, unescape
 from math import ceil
 
@@ -24,18 +26,36 @@ def note_arrivals(
     if export.platform != Layout.MOODLE:
         return
     roster = Roster(export, index.set)
+    said = {student: _arrival(export, student) for student in export.students}
+    index.extended_until = max([index.extended_until, *(one.extension for one in said.values())])
     for hand_in, result in zip(hand_ins, results, strict=True):
         with suppress(Unclear):
-            arrival = _arrival(export, roster.rows_for(hand_in)[0], result.file)
-            before = index.arrivals.get(hand_in.id)
-            # The same time for another notebook means that the worksheet is the old one.
-            is_old = before and before.time == arrival.time != "" and before.file != result.file
-            if not is_old and (arrival.time or arrival.minutes_late is not None):
-                index.arrivals[hand_in.id] = arrival
+            uploads = digest_of(" ".join(sorted(file.digest for file in hand_in.owner.files)))
+            now = replace(said[roster.rows_for(hand_in)[0]], file=result.file, uploads=uploads)
+            if now.time or now.minutes_late is not None:
+                index.arrivals[hand_in.id] = _joined(index.arrivals.get(hand_in.id), now)
 
 
-def _arrival(export: Export, student: Student, file: str) -> Arrival:
-    sheet, arrival = export.sheet, Arrival(file)
+def _joined(before: Arrival | None, now: Arrival) -> Arrival:
+    """What two worksheets say together. The one that was given last may be the older."""
+    if not (before and before.time and now.time):
+        return now
+    latest = before.again or before.time
+    if now.time < latest or (now.time == latest and now.file != before.file):
+        return before
+    now.extension = now.extension or before.extension
+    if now.uploads != before.uploads:
+        return now
+    # To upload the very same files again does not make them any later.
+    if before.minutes_late is not None and now.minutes_late is not None:
+        gap = datetime.fromisoformat(now.time) - datetime.fromisoformat(before.time)
+        then = max(now.minutes_late - gap // timedelta(minutes=1), 0)
+        now.minutes_late = min(before.minutes_late, then)
+    return replace(now, time=before.time, again=now.time if now.time > before.time else "")
+
+
+def _arrival(export: Export, student: Student) -> Arrival:
+    sheet, arrival = export.sheet, Arrival("")
     time_at = sheet.column("last modified (submission)")
     if time_at is None and sheet.column("grade") is None and export.at + 4 < len(sheet.header):
         time_at = export.at + 3  # in any language, after the maximum and whether it can change

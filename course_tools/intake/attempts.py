@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
+from hashlib import sha256
 from pathlib import PurePosixPath
 
 from course_tools.catalog.exam import Exam
+from course_tools.catalog.releases import versions_in
 from course_tools.intake.notebooks import Cell, Unreadable, bare, cells_of, declared, mentions
 from course_tools.intake.uploads import Upload
 
@@ -38,6 +40,10 @@ class File:
     arrived: datetime | None = None  # on the platform's clock, if that name gives the time
     imports: frozenset[str] = frozenset()  # each word in its imports, and after `%run`
     is_solutions: bool = False  # the published notebook, which a learner's folder holds too
+    is_added: bool = False  # to a platform's download, by hand, and so later than all in it
+    digest: str = ""  # of its bytes, if they can be read
+    released_with: frozenset[str] = frozenset()  # the problems in its stamp
+    questions: frozenset[str] = frozenset()  # the written ones that it has, answered or not
 
     @property
     def path(self) -> PurePosixPath:
@@ -51,9 +57,14 @@ class File:
         )
 
     @property
+    def order(self) -> tuple[bool, tuple[int, ...]]:
+        """What is known of its time. The rest is a guess, as a copy changes a file's date."""
+        return self.is_added, self.attempt
+
+    @property
     def time(self) -> tuple[object, ...]:
         numbers = [int(n) for n in re.findall(r"\d{1,18}", self.path.name)]
-        return self.attempt, self.upload.modified, numbers, self.path.suffix == ".ipynb"
+        return self.order, self.upload.modified, numbers, self.path.suffix == ".ipynb"
 
 
 def is_lecture(exam: Exam, cells: list[Cell]) -> bool:
@@ -76,17 +87,25 @@ def content_of(exam: Exam, cells: list[Cell]) -> Content:
 
 
 def inspect(upload: Upload, exam: Exam) -> File:
+    digest = ""
     try:
-        cells = cells_of(upload.read())
+        digest = sha256(data := upload.read()).hexdigest()
+        cells = cells_of(data)
     except Unreadable:
         is_notebook = upload.path.suffix.lower() == ".ipynb"
-        return File(upload, Content.WORK if is_notebook else Content.OTHER)
+        return File(upload, Content.WORK if is_notebook else Content.OTHER, digest=digest)
     identity = declared(cells, "NAME"), declared(cells, "STUDENT_ID")
     code = "\n".join(cell.text for cell in cells if cell.kind != "comment")
     defined = {name: _definitions(code, name) for name in exam.stubs}
     answers = sum(bool(defined[n] - _definitions(stub, n)) for n, stub in exam.stubs.items())
     is_whole = 2 * sum(map(bool, defined.values())) > len(defined)
-    file = File(upload, content_of(exam, cells), *identity, answers, is_whole)
+    file = File(upload, content_of(exam, cells), *identity, answers, is_whole, digest=digest)
+    file.released_with = frozenset(versions_in(code))
+    file.questions = frozenset(
+        name
+        for name, asked in exam.questions.items()
+        if asked.label in code or asked.heading in code
+    )
     file.imports = frozenset(re.findall(r"\w+", " ".join(IMPORT.findall(code)[:200])))
     file.is_solutions = any(cell.kind == "text" and MODEL.search(cell.text) for cell in cells)
     return file
@@ -133,6 +152,12 @@ def passed_over(files: list[File], chosen: File, was_picked: bool) -> list[str]:
     listed = ", ".join(str(file.path) for file in others[:8])
     which = "the latest that holds the work" if later else "the latest"
     return [f"{len(others) + 1} attempts: {which} counts, not {listed}"]
+
+
+def fuller(files: list[File], chosen: File) -> File | None:
+    """An attempt that answers more problems, and that only its date puts before the chosen one."""
+    rivals = (file for file in attempts(files) if file.content and file.order == chosen.order)
+    return next((file for file in rivals if (file.answers or 0) > (chosen.answers or 0)), None)
 
 
 def own_modules(files: list[File], chosen: File) -> dict[str, str]:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from course_lib.errors import CourseError
 from course_tools.catalog.exam import Exam
-from course_tools.intake.attempts import File, counting, inspect, passed_over
+from course_tools.intake.attempts import File, counting, fuller, inspect, passed_over
 from course_tools.intake.layouts import (
     PLATFORMS,
     Layout,
@@ -41,6 +41,12 @@ class HandIn:
     file: File  # the one that is graded
     notes: list[str] = field(default_factory=list)
     gradebook_rows: tuple[str, ...] = ()
+    is_picked: bool = False  # whether the instructor has said which file counts
+
+    @property
+    def rival(self) -> File | None:
+        """A file that may be the one to grade, which the instructor must decide."""
+        return None if self.is_picked else fuller(self.owner.files, self.file)
 
     @property
     def others(self) -> list[File]:
@@ -98,6 +104,7 @@ def _on_a_platform(
         if platform == Layout.BRIGHTSPACE and file.path.name == "index.html":
             set_aside[str(file.path)] = "the platform's own list"
         else:
+            file.is_added = True
             added.append(file)
     by_hand = plain_owners(added, exam.name)[1]
     for owner in by_hand:
@@ -161,4 +168,4 @@ def _hand_in(owner: Owner, corrections: dict[str, Correction]) -> HandIn:
     notes = passed_over(owner.files, chosen, bool(picked))
     notes += [f"{question} (say whose it is in owners.csv)" for question in owner.questions]
     rows = dict.fromkeys(row for file in owner.files for row in typed[file].gradebook_rows)
-    return HandIn(owner.id, owner.label, owner, chosen, notes, tuple(rows))
+    return HandIn(owner.id, owner.label, owner, chosen, notes, tuple(rows), bool(picked))

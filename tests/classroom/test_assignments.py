@@ -198,7 +198,7 @@ def test_two_sets_that_give_one_name_two_meanings(top):
 def test_references_follow_the_new_numbers(top):
     text = blank(composed(top, "tenfold", "quiz/scaled", "twice"))
     assert "See problem 2 and problem 2 of set quiz, and problem 9." in text
-    assert "<summary>Problem 2 of set quiz: Shifted</summary>\n\nUnlike problem 2." in text
+    assert "Shifted" not in text and "Unlike" not in text  # the set is private
     assert "7.25" not in text
     nesterov = composed(top, "shifted_nesterov", "nesterov").tasks[1].problem
     assert any("and is problem 1." in mistake.message for mistake in nesterov.mistakes)

@@ -256,5 +256,5 @@ def test_a_brightspace_gradebook(tmp_path, capsys):
     assert rows(out / "gradebook.csv")[2]["Extra Points Grade <Numeric MaxPoints:27>"] == "18"
     for lost, advice in (("Last Name", "no names"), ("MaxPoints:54", "no MaxPoints")):
         export.write_text(BRIGHTSPACE.replace(lost, "x"), encoding="utf-8")
-        assert main(arguments(source, out, "--gradebook", export)) == 1
+        assert main(arguments(source, out, "--gradebook", export, "--column", "none")) == 1
         assert advice in capsys.readouterr().err

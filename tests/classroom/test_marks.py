@@ -95,7 +95,7 @@ def test_typing_into_the_grades_is_not_lost(folders):
 
 
 @pytest.mark.parametrize(
-    ("change", "words"), [(dict(format=4), "later release"), (dict(set="05_x"), "05_x")]
+    ("change", "words"), [(dict(format=5), "later release"), (dict(set="05_x"), "05_x")]
 )
 def test_a_folder_of_another_kind_is_refused(folders, change, words, capsys):
     source, out = folders

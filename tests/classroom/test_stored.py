@@ -15,6 +15,7 @@ from course_tools.grading.records import DAMAGED, FORMAT
 from course_tools.grading.store import Store
 from course_tools.intake.notebooks import cells_of
 from tests.classroom.making import code, grade, page, rows, worked, write
+from tests.classroom.marking import Page
 
 STORED = Path(__file__).with_name("stored")
 FOLDERS = sorted(path.parent for path in STORED.glob("format-[12]*/**/grading.json"))
@@ -87,7 +88,7 @@ def regraded(name, tmp_path):
 def test_no_score_falls_unless_it_was_wrong_and_then_it_is_flagged(tmp_path):
     before, grades, out = regraded("format-1-canvas", tmp_path)
     changes = {
-        s: float(row["total"]) - float(before[row["file"]]["total"]) for s, row in grades.items()
+        s: float(row["score"]) - float(before[row["file"]]["score"]) for s, row in grades.items()
     }
     assert {s: change for s, change in changes.items() if change} == dict(lucky=-2, unlucky=2)
     assert [s for s, row in grades.items() if row["notes"]] == ["lucky"]
@@ -106,6 +107,8 @@ def test_marks_follow_students_whom_this_release_knows_better(tmp_path):
 def test_a_folder_of_format_2(tmp_path, name, late):
     before, grades, out = regraded(name, tmp_path)
     assert [student for student, row in grades.items() if row.pop("late")] == late
+    for row in before.values():  # a total is now left out while its score is in doubt
+        row["total"] = "" if "never handed to `check`" in row["notes"] else row["total"]
     assert {row["file"]: row for row in grades.values()} == before
     stored = [out / "grading.json", *out.glob("results/*")]
     assert max(json.loads(path.read_bytes())["format"] for path in stored) == FORMAT
@@ -115,7 +118,8 @@ def test_a_folder_of_format_3_and_a_marker_s_file(tmp_path):
     before, grades, out = regraded("format-3", tmp_path)
     assert {row["file"]: row for row in grades.values()} == before
     assert [row["total"] for row in grades.values()] == ["21.5", "19.3", "", "22"]
-    assert "Well put." in page(out, "Ann Lee") and "0.5 / 1" in page(out, "Ann Lee")
+    assert "Well put." in page(out, "Ann Lee")
+    assert any(0.5 in card["ticks"].values() for card in Page(out).cards)
     assert sorted(path.name for path in out.glob("marking/*")) == ["ann.html", "bo.html"]
     assert "<h2>Dealt with" in (out / "report.html").read_text("utf-8")
     shutil.copy(out.with_name("returned later.json"), out)

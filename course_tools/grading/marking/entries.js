@@ -15,8 +15,9 @@ export class Entries {
   constructor(about, sections) {
     this.about = about;
     this.worth = new Map(sections.map(({ item, points }) => [item, points]));
-    this.prefix = `course marks/${about.folder}/${about.marker}/`;
-    this.placeKey = `course marking place/${about.folder}/${about.marker}`;
+    const whose = `${about.folder}${about.copy}/${about.marker}`;
+    this.prefix = `course marks/${whose}/`;
+    this.placeKey = `course marking place/${whose}`;
     this.held = new Map();
     this.unstored = new Set(); // the keys that the browser refused to keep
     this.isKept = true;

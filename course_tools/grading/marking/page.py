@@ -36,7 +36,7 @@ def write_marking_pages(store: Store, exam: Exam, grades: list[Grade]) -> list[S
             .get_template("marking.html")
             .generate(
                 exam=exam,
-                about=about | dict(folder=returns.folder_id(index)),
+                about=about | dict(folder=returns.folder_id(index), copy=index.copy),
                 is_mailed=marker != INSTRUCTOR,
                 sections=list(map(asdict, deck.sections())),
                 cards=map(vars, deck.cards(own, problems, grades)),

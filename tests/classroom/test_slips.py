@@ -1,0 +1,187 @@
+"""The slips of a tired instructor, and those that only a second run can show."""
+
+import shutil
+from datetime import datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from course_tools.cli import main
+from course_tools.grading.records import Arrival
+from course_tools.grading.worksheets import _joined
+from tests.classroom.making import (
+    BLANK,
+    arguments,
+    grade,
+    own_course,
+    page,
+    replace,
+    rows,
+    save_rows,
+    text_of,
+    type_into,
+    worked,
+    write,
+)
+from tests.classroom.marking import Page
+
+ANN, BO = (f"{who}_assignsubmission_file/a.ipynb" for who in ("Ann Lee_5", "Bo Baker_6"))
+ON_TIME = "Submitted for grading", "5 January 2027, 9:00 PM"
+LATE = "Submitted for grading - 1 day 2 hours late", "7 January 2027, 1:59 AM"
+RUBRIC = "overshoot, with the gradient taken ahead"
+
+
+def worksheet(path, *people):
+    columns = "Identifier", "Full name", "Status", "Last modified (submission)"
+    table = [dict(zip(columns, (f"Participant {k}", *rest), strict=True)) for k, *rest in people]
+    save_rows(path, [row | {"Grade": "", "Maximum grade": 27} for row in table])
+    return "--gradebook", path
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_another_assignment_s_download_is_refused(folders, tmp_path, capsys):
+    listing = '[problems]\nmomentum = 1\nnesterov = 1\n"06/amsgrad" = 1'
+    homework = str(write(tmp_path, {"hw.toml": listing}) / "hw.toml")
+    assert main(arguments(folders[0], tmp_path / "new", of=homework)) == 1
+    assert "2 of the 3 notebooks were released with" in capsys.readouterr().err
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_set_with_an_added_problem_is_not_graded_by_the_installed_one(
+    tmp_path, monkeypatch, capsys
+):
+    own = worked(notebook=BLANK.replace("course release ", "course release mine=abcdef "))
+    write(tmp_path / "in", {"kim.ipynb": own, "lee.ipynb": own})
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments("in", "out")) == 1
+    assert "such as mine. Nothing was graded. Run this from" in capsys.readouterr().err
+
+
+def test_own_solutions_are_found_from_outside_their_folder(tmp_path, monkeypatch):
+    (top := tmp_path / "teaching").mkdir()
+    replace(own_course(top, monkeypatch), "AdaGrad (2 points)", "AdaGrad (12 points)")
+    write(tmp_path, {"in/kim.ipynb": worked(), "teaching/hw.toml": 'problems = ["adagrad"]'})
+    monkeypatch.chdir(tmp_path)
+    assert grade(tmp_path / "in", top / "graded")["kim"]["total"] == "32"
+    assert grade(tmp_path / "in", tmp_path / "out", of="teaching/hw.toml")["kim"]["total"] == "12"
+
+
+def test_another_assignment_s_worksheet_is_refused(tmp_path, capsys):
+    source = write(tmp_path / "in", {ANN: worked(), BO: worked()})
+    old = worksheet(tmp_path / "old.csv", (1, "Ann Lee", *ON_TIME), (2, "Bo Baker", *ON_TIME))
+    assert main(arguments(source, tmp_path / "out", *old)) == 1
+    assert "No hand-in matches" in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("names", [(ANN, ANN), ("kim_11_900_a.ipynb", "kim_11_950_a.ipynb")])
+def test_an_older_download_does_not_undo_a_resubmission(tmp_path, names):
+    old = write(tmp_path / "old.zip", {names[0]: worked(adam="")})
+    new, out = write(tmp_path / "new.zip", {names[1]: worked()}), tmp_path / "out"
+
+    def total(download):
+        (row,) = grade(download, out).values()
+        return row["total"]
+
+    assert [total(one) for one in (old, new, old, old)] == ["18", "22", "", ""]
+    type_into(out / "owners.csv", names[0], counts="yes")
+    assert total(old) == "18"
+
+
+def test_a_mailed_file_replaces_the_upload_of_its_student(folders):
+    source, out = folders
+    write(source, {"mailed.ipynb": worked()})
+    save_rows(out / "owners.csv", [{"file": "mailed.ipynb", "belongs to": "bo"}])
+    assert grade(source, out)["bo"]["total"] == "22"
+
+
+def test_dates_alone_do_not_put_a_draft_before_the_fuller_work(tmp_path):
+    draft = ANN.replace("/a.", "/draft.")
+    source = write(tmp_path / "in.zip", {ANN: worked(), draft: worked(adam="")})
+    row = grade(source, out := tmp_path / "out")["Ann Lee"]
+    assert (row["total"], row["final"]) == ("", "no") and "answers more" in row["notes"]
+    type_into(out / "owners.csv", ANN, counts="yes")
+    assert grade(source, out)["Ann Lee"]["total"] == "22"
+
+
+def test_the_column_is_remembered_and_a_grading_folder_is_no_hand_in(folders, tmp_path):
+    source, out = folders
+    shutil.copytree(out, source / "first try")
+    export = "Student,ID,Essay (7)\nPoints Possible,,54\nLee,12,\n"
+    gradebook = "--gradebook", write(tmp_path, {"export.csv": export}) / "export.csv"
+    assert [*grade(source, out, "--column", "Essay")] == ["bo", "kim", "lee"]
+    grade(source, out, *gradebook)
+    assert rows(out / "gradebook.csv")[1] == {"Student": "Lee", "ID": "12", "Essay (7)": "36"}
+
+
+def test_the_same_files_on_moodle_keep_their_time(tmp_path):
+    source, out = write(tmp_path / "in", {ANN: worked(), BO: worked()}), tmp_path / "out"
+    first = worksheet(tmp_path / "1.csv", (5, "Ann Lee", *ON_TIME), (6, "Bo Baker", *ON_TIME))
+    second = worksheet(tmp_path / "2.csv", (5, "Ann Lee", *LATE), (6, "Bo Baker", *LATE))
+    grade(source, out, *first, "--late-penalty", "1 point")
+    write(source, {BO.replace("a.ipynb", "helpers.py"): "def late(): pass"})
+    for given_last in (second, first):
+        assert [row["total"] for row in grade(source, out, *given_last).values()] == ["22", "20"]
+
+
+@given(st.lists(st.integers(-3000, 3000), min_size=1, max_size=6))
+def test_whatever_worksheets_follow_the_same_files_are_as_late_as_at_first(minutes):
+    known = None
+    for late in minutes:
+        time = (datetime(2027, 1, 5) + timedelta(minutes=late)).isoformat()
+        known = _joined(known, Arrival("notebook", time, max(late, 0), uploads="same"))
+    assert known.minutes_late == max(minutes[0], 0)
+
+
+@pytest.mark.parametrize(
+    ("extension", "is_shown"), [("2099-01-01", False), ("waived", False), ("2 days", True)]
+)
+def test_rubrics_wait_for_the_last_extension(folders, extension, is_shown):
+    source, out = folders
+    type_into(out / "marks.csv", "kim", mark="4")
+    save_rows(out / "extensions.csv", [dict(student="Zoe Hart", extension=extension)])
+    assert grade(source, out, "--due", "2020-01-01")["kim"]["total"] == "26"
+    assert (RUBRIC in page(out, "kim")) == is_shown
+
+
+def test_rubrics_wait_for_an_extension_on_moodle_with_no_hand_in_yet(tmp_path):
+    source, out = write(tmp_path / "in", {ANN: worked(essay="Mine.")}), tmp_path / "out"
+    granted = "No submission - Extension granted until: 5 January 2099, 9:00 PM", "-"
+    sheet = worksheet(tmp_path / "1.csv", (5, "Ann Lee", *ON_TIME), (6, "Bo Baker", *granted))
+    grade(source, out, *sheet)
+    type_into(out / "marks.csv", "Ann Lee", mark="4")
+    assert grade(source, out)["Ann Lee"]["total"] == "26" and RUBRIC not in page(out, "Ann Lee")
+
+
+def test_a_copy_s_pages_keep_their_own_entries_and_a_moved_folder_s_keep_theirs(tmp_path):
+    source, out = write(tmp_path / "in", {"kim.ipynb": worked(essay="Mine.")}), tmp_path / "out"
+    grade(source, out)
+    mailed = Page(out)
+    grade(source, copy := shutil.copytree(out, tmp_path / "copy"))
+    shutil.copy(mailed.mark("Mine", 4).save(), copy)
+    grade(source, moved := out.rename(tmp_path / "moved"))
+    own = Page(copy).about["copy"]
+    assert grade(source, copy)["kim"]["total"] == "26"
+    assert Page(moved).about == mailed.about and Page(copy).about["copy"] == own != ""
+
+
+def test_a_question_that_the_notebook_lacks_is_not_taken_for_blank(tmp_path):
+    older = worked()
+    older["cells"] = [
+        cell
+        for cell in older["cells"]
+        if not text_of(cell).startswith(("## 8 ·", "**Your answer**"))
+    ]
+    grades = grade(write(tmp_path / "in", {"a.ipynb": older, "b.ipynb": worked()}), tmp_path / "o")
+    assert [row["total"] for row in grades.values()] == ["", "22"]
+
+
+def test_a_mark_for_an_unknown_name_says_so(folders, capsys):
+    source, out = folders
+    save_rows(out / "overrides.csv", [dict(student="Zoe Hart", item="adam", mark=1, id="")])
+    before = contents(out)
+    assert main(arguments(source, out)) == 1
+    assert "is for no hand-in" in capsys.readouterr().err and contents(out) == before
