@@ -48,8 +48,9 @@ class Extensions:
         id = self.store.index.current(sheet.cell(row, "id"))
         name = comparable(sheet.cell(row, "student"))
         known = self.store.index.students.get(sheet.cell(row, "id"))
-        was_called_so = known is None or not name or name in map(comparable, known.names)
-        if id and self.ids.get(name, id if was_called_so else "") != id:
+        if known and (not name or name in map(comparable, known.names)):
+            return id
+        if id and self.ids.get(name, "" if known else id) != id:
             raise CourseError(f"{_where(sheet, row)} has another student's id. Clear that cell.")
         return id or self.ids.get(name, "")
 

@@ -137,7 +137,8 @@ def test_from_release_to_a_regrade(top, capsys):
     write(top, {"assignments/hw2.toml": "\n".join([*lines[:2], *lines[:2:-1], "adam = 1"])})
     (top / "export.csv").write_text("Student,ID,Homework 2 (77)\nPoints Possible,,10\nKim,11,\n")
     kim = grade(hand_ins, top / "graded", "--gradebook", "export.csv", of="assignments/hw2.toml")
-    assert [kim["kim"][key] for key in ("score", "max_score", "total")] == ["14.5", "15.5", "20.5"]
+    assert [kim["kim"][key] for key in ("score", "max_score", "total")] == ["14.5", "15.5", ""]
+    assert kim["kim"]["five_variants"] == "6"
     assert "adam: This problem was added after" in kim["kim"]["notes"]
     assert (
         (top / "graded/gradebook.csv")

@@ -185,3 +185,9 @@ def test_a_mark_for_an_unknown_name_says_so(folders, capsys):
     before = contents(out)
     assert main(arguments(source, out)) == 1
     assert "is for no hand-in" in capsys.readouterr().err and contents(out) == before
+
+
+def test_the_row_of_a_hand_in_that_has_gone_does_not_stop_its_namesake(tmp_path):
+    notebook, out = worked(identity=("Ann Lee", "2027002")), tmp_path / "out"
+    grade(write(tmp_path / "mail", {"Ann Lee.ipynb": notebook}), out, "--due", "2027-01-05")
+    assert grade(write(tmp_path / "in", {ANN: notebook}), out)["Ann Lee"]["total"] == "22"
