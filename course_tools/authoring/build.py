@@ -12,7 +12,7 @@ from course_lib.checking.recordings import Recording
 from course_lib.errors import CourseError
 from course_tools.authoring.notebook_files import Notebook, notebook_text, read_notebook
 from course_tools.authoring.proofreading import proofread
-from course_tools.authoring.recorder import as_stored, edited, planted_edits, record_with_mistakes
+from course_tools.authoring.recorder import as_stored, edited, planted_edits, record, run_mistakes
 from course_tools.authoring.sources import (
     SOLUTION,
     Source,
@@ -29,6 +29,9 @@ from course_tools.files import save
 from course_tools.intake.written import PLACEHOLDER
 from course_tools.plain_text import dumps
 
+# In a notebook's file. With \b at its start, it would be slow over megabytes of pictures.
+CHECKED = re.compile(r"""check\((?<!\wcheck\()\\?["'](?:[^"'/]*/)?(\w+)""")
+
 
 def stub(task: Task) -> str:
     if task.problem is None:
@@ -44,15 +47,17 @@ def shared_names(source: Source) -> list[str]:
     if all(source.home(task) is not source for task in source.tasks):
         return sorted(names)  # an assignment's
     installed = Course.installed()
+    lectures = installed.lectures()
 
     def precedence(set_name: str) -> tuple[bool, str]:
-        return set_name not in installed.lectures(), set_name
+        return set_name not in lectures, set_name
 
     others = {c.name: set(c.problems) for c in installed.built_sets().values()}
-    for name in source.course.set_names():
+    own_sets = source.course.set_names()
+    earlier = [name for name in {*others, *own_sets} if precedence(name) < precedence(source.name)]
+    for name in set(own_sets).intersection(earlier):
         text = (source.course.solutions / f"{name}.ipynb").read_text("utf-8", "replace")
-        others[name] = set(re.findall(r"""\bcheck\(\\?["'](?:[^"'/]*/)?(\w+)""", text))
-    earlier = [other for other in others if precedence(other) < precedence(source.name)]
+        others[name] = set(CHECKED.findall(text))
     return sorted(names & {name for other in earlier for name in others[other]})
 
 
@@ -99,7 +104,7 @@ def products(source: Source) -> dict[Path, str]:
     """Each generated file of a set, and its text."""
     proofread(source)
     course, shared = source.course, shared_names(source)
-    recordings = [record_with_mistakes(source, task) for task in source.problems]
+    recordings = [run_mistakes(source, t, record(source, t), strict=True) for t in source.problems]
     blank = exercise(source, recordings)
     made = {course.exercises / source.path.name: notebook_text(blank)}
     for recording in recordings:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
+from secrets import token_hex
 from threading import RLock
 from unicodedata import normalize
 
@@ -13,11 +14,13 @@ from course_lib.errors import CourseError
 from course_tools.files import replacing, save
 from course_tools.grading.records import DAMAGED, FORMAT, Index, Known, Result, digest_of, to_text
 from course_tools.grading.sheets import Sheet, number, read_sheets, with_columns
+from course_tools.intake.attempts import File
 from course_tools.intake.hand_ins import HandIn
 from course_tools.intake.uploads import Upload, read_download
 
 TYPED_IN = ("marks", "overrides", "owners", "extensions", "looks")
 GENERATED = ("grading.json", "results", "files", "pictures", "work", "feedback", "feedback.zip")
+LIKENESS = "likeness.json"
 GENERATED_PAGES = ("report.html", "marking.html", "written.html", "likeness.html")
 UNREAD_KINDS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError)
@@ -34,6 +37,18 @@ class Store:
             raise CourseError(f"{path} holds files that `course grade` did not make. Use another.")
         if self.index.set != set_name:
             raise CourseError(f"{path} holds the grades of {self.index.set}. Use another folder.")
+        if self._is_a_copy():
+            self.index.copy = token_hex(4)
+        self.index.home = str(path.resolve())
+
+    def _is_a_copy(self) -> bool:
+        """A folder that was moved is no longer where it was."""
+        original = Path(self.index.home, "grading.json")
+        try:
+            is_another = not original.samefile(self.path / "grading.json")
+            return is_another and self.index.secret.encode() in original.read_bytes()
+        except OSError:
+            return False
 
     def _open(self, file: Path) -> None:
         try:
@@ -88,13 +103,24 @@ class Store:
             known = self.index.students.setdefault(hand_in.id, Known())
             known.names = list(dict.fromkeys([*known.names, hand_in.student]))
             known.file = str(hand_in.file.path)
+            if not self.was_replaced(hand_in):
+                now = _upload_id(hand_in.file)
+                known.counted = [*(one for one in known.counted if one != now), now]
+
+    def was_replaced(self, hand_in: HandIn) -> bool:
+        """Whether an earlier run saw a platform's file give way to one that is now missing."""
+        *former, latest = self.index.students.get(hand_in.id, Known()).counted or [""]
+        if hand_in.is_picked or not hand_in.owner.on_platform:
+            return False
+        present = map(_upload_id, hand_in.owner.files)
+        return _upload_id(hand_in.file) in former and latest not in present
 
     def absent(self, hand_ins: list[HandIn]) -> list[str]:
         """Those who were graded here before, and are not among these."""
         present, students = {hand_in.id for hand_in in hand_ins}, self.index.students.items()
         gone = ((id, known) for id, known in students if id not in present and not known.became)
         files = {str(file.path) for hand_in in hand_ins for file in hand_in.owner.files}
-        return [[id, *known.names][-1] for id, known in gone if known.file not in files]
+        return [self.index.name_of(id) for id, known in gone if known.file not in files]
 
     # Results
 
@@ -116,6 +142,13 @@ class Store:
 
     def save_result(self, result: Result) -> None:
         save(self._place(result.id), to_text(result))
+
+    def likeness(self) -> bytes:
+        """What the last comparison found, or nothing. It can always be found again."""
+        return path.read_bytes() if (path := self.path / LIKENESS).exists() else b""
+
+    def save_likeness(self, text: str) -> None:
+        save(self.path / LIKENESS, text)
 
     def save_picture(self, suffix: str, content: bytes) -> str:
         address = f"pictures/{sha256(content).hexdigest()[:20]}.{suffix}"
@@ -157,7 +190,7 @@ class Store:
 
     def added_files(self, hand_ins: Path) -> list[Upload]:
         """What people have put in the folder, also in folders and zips of their own."""
-        ours = [*(self.path / name for name in GENERATED + GENERATED_PAGES), hand_ins]
+        ours = [*(self.path / name for name in (*GENERATED, *GENERATED_PAGES, LIKENESS)), hand_ins]
         return read_download(self.path, [*ours, *self.path.glob("marking/*.html")]).uploads
 
     # Sheets and pages that are generated
@@ -218,6 +251,10 @@ class Store:
         for path in set(self.path.glob(f"files/{'[0-9a-f]' * 20}.*")) - self.copies:
             if _digest(path).startswith(path.name[:20]):  # or else someone has written in it
                 path.unlink()
+
+
+def _upload_id(file: File) -> str:
+    return digest_of(f"{file.attempt} {file.digest}")
 
 
 def _number_in(id: str) -> str:

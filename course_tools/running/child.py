@@ -19,7 +19,6 @@ import re
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from types import CodeType
@@ -38,23 +37,13 @@ from course_lib.checking.verdict import Verdict
 from course_lib.errors import CourseError
 from course_tools.catalog.demonstrations import leave_a_trace
 from course_tools.plain_text import dumps
+from course_tools.running.jobs import Job
 from course_tools.running.limits import overuse
 from course_tools.running.mending import Forgiving, code_in_text, readable, syntax_error
 from course_tools.running.names import own_names
 from course_tools.running.shell import Execute, Shell
 
 READING = -1  # in place of a statement's number, while its cell is being parsed
-
-
-@dataclass
-class Job:
-    cells: list[tuple[str, str]]  # kind and text
-    stubs: dict[str, str] = field(default_factory=dict)
-    demonstrations: list[str] = field(default_factory=list)
-    modules: dict[str, str] = field(default_factory=dict)  # the student's own .py files
-    near_names: dict[str, list[str]] = field(default_factory=dict)  # functions, by problem
-    stopped: list[list[int]] = field(default_factory=list)  # [cell, statement] to pass over
-    forgiving: bool = False
 
 
 class WasStopped(Exception):
@@ -77,14 +66,18 @@ class NotebookRun:
         self.too_early: list[tuple[list[int], CodeType, Execute]] = []  # they met a NameError
         self.last_own: dict[str, Any] = {}  # the last function of the student's with each name
         self.checked: list[tuple[str, Any]] = []
+        self.earned: list[str] = []  # the problems that the grader needs no other answer to
         self.missing = Missing()
         shell.supervise = self.supervise
 
-    def send(self, **message: Any) -> None:
+    def send(self, at_once: bool = True, **message: Any) -> None:
+        """What can wait goes with the next message, since waking the grader is slow."""
         self.replies.write(dumps(message).encode() + b"\n")
-        self.replies.flush()
+        if at_once:
+            self.replies.flush()
 
     def receive(self) -> Any:
+        self.replies.flush()
         return loads(self.requests.readline())
 
     def run(self) -> None:
@@ -95,7 +88,8 @@ class NotebookRun:
             self.run_as_saved()
         self.send(running=[len(self.job.cells), 0])
         for name in self.job.stubs:
-            self.offer_at_the_end(name)
+            if name not in self.earned:
+                self.offer_at_the_end(name)
         self.send(done=True)
 
     def offer_at_the_end(self, name: str) -> None:
@@ -232,7 +226,8 @@ class NotebookRun:
             while "verdict" not in (request := self.receive()):
                 if "cases" in request:
                     for case in request["cases"]:
-                        self.send(seen=observe(answer, Case(**case), self.ask))
+                        seen = observe(answer, Case(**case), self.ask)
+                        self.send(at_once=bool(seen.fault), seen=seen)
                 elif "search" in request:
                     self.send(found=faulty_lines(Recording.from_data(request["search"]), answer))
                 else:
@@ -240,6 +235,7 @@ class NotebookRun:
                     self.send(uses=uses, lacks=[n for n in uses if n not in self.shell.user_ns])
         finally:
             self.serving = False
+        self.earned = request["earned"]
         return request["verdict"]
 
     def ask(self, *arguments: Any, **named: Any) -> Any:

@@ -2,14 +2,14 @@
 
 import builtins
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from course_lib.checking.cases import Ask, Case, kind_of
-from course_lib.checking.judge import judge, outcomes
+from course_lib.checking.judge import agreement, judge, outcomes, spoils_input
 from course_lib.checking.observe import Fault, Observation
 from course_lib.checking.recordings import SECONDS, Recording, find
 from course_lib.checking.search import Found, point_at
@@ -19,62 +19,15 @@ from course_tools.catalog.exam import Exam
 from course_tools.catalog.releases import was_a_demonstration
 from course_tools.intake.notebooks import Cell, Unreadable
 from course_tools.running import limits
-from course_tools.running.child import Job
+from course_tools.running.jobs import Job
 from course_tools.running.near_misses import near_names
 from course_tools.running.processes import Launcher
 from course_tools.running.session import TOO_MUCH_MEMORY, Clock, Session, Stopped
+from course_tools.running.trials import Failure, Trial
 
 MOST_FAILURES = 100
 UNREADABLE = (TypeError, ValueError, LookupError, AttributeError, RecursionError)
 Place = tuple[int, int]  # a cell, and a statement in it
-
-
-@dataclass
-class Failure:
-    """A statement, or an answer, that raised an error or had to be stopped."""
-
-    error: str = ""  # the name of a built-in error, if it raised one
-    module: str = ""  # the one that could not be imported
-    line: str = ""  # of a syntax error
-    stopped: str = ""  # or why it was stopped, as in Stopped.reason
-    caught: bool = False  # a missing module that the student's own `except` dealt with
-    cell: int = 0
-    names: list[str] = field(default_factory=list)  # the notebook's own that it reads or sets
-
-    @property
-    def is_syntax_error(self) -> bool:
-        return self._is(SyntaxError)
-
-    @property
-    def is_about_an_indent(self) -> bool:
-        return self._is(IndentationError)
-
-    @property
-    def may_be_ours(self) -> bool:
-        """Whether the student's own computer might not have met it: a module, a file, a limit."""
-        return self._is(ImportError) or self._is(OSError)
-
-    def _is(self, kind: type[BaseException]) -> bool:
-        raised = getattr(builtins, self.error, None)
-        return isinstance(raised, type) and issubclass(raised, kind)
-
-
-@dataclass
-class Trial:
-    """What became of one answer."""
-
-    verdict: Verdict  # on the cases that `check` uses, unless it passed the fresh ones
-    earned: bool = False
-    failure: Failure = field(default_factory=Failure)
-    uses: list[str] = field(default_factory=list)  # the notebook's own names
-    lacks: list[str] = field(default_factory=list)  # those of them that do not exist
-    forgiven: bool = False  # whether it took the forgiving run
-
-    @property
-    def rank(self) -> tuple[bool, ...]:
-        """An answer of the student's own says more than the library's, and that than a stub."""
-        verdict = self.verdict
-        return self.earned, verdict.attempted, not verdict.borrowed, verdict.passed
 
 
 class NotebookRunner:
@@ -113,6 +66,10 @@ class NotebookRunner:
                     return [failure for found in self.failures.values() for failure in found]
         raise Unreadable(f"its cells hung or crashed {limits.MOST_RESTARTS} times")
 
+    @property
+    def _earned(self) -> list[str]:
+        return [name for name, trial in self.trials.items() if trial.earned]
+
     def _follow(self, session: Session) -> bool:
         """Whether the notebook got to its end."""
         job = Job(list(self.cells), self.exam.stubs, self.demonstrations, self.modules)
@@ -127,8 +84,10 @@ class NotebookRunner:
                     identity = answer, str(message["identity"])
                     if near := message["near"]:
                         self._try_misnamed(session, identity, near)
+                        verdict = None
                     else:
-                        self._serve(session, identity, bool(message["wants_verdict"]))
+                        verdict = self._serve(session, identity, bool(message["wants_verdict"]))
+                    session.send(verdict=verdict, earned=self._earned)
                     answer = None
                 else:
                     self._note(session, message)
@@ -177,15 +136,15 @@ class NotebookRunner:
                 failure.stopped = self.stopped_statements[place].reason
             self.failures[place] = [*self.failures.get(place, [])[:20], failure]
 
-    def _serve(self, session: Session, identity: tuple[str, str], wants_verdict: bool) -> None:
+    def _serve(
+        self, session: Session, identity: tuple[str, str], wants_verdict: bool
+    ) -> Verdict | None:
         name = identity[0]
         if name not in self.public:
-            session.send(verdict=self._of_another_set(session, name))
-            return
+            return self._of_another_set(session, name)
         verdict = Verdict(name)
         if identity not in self.stopped_answers:
-            is_open = name not in self.trials or not self.trials[name].earned
-            if is_open:
+            if is_open := name not in self._earned:
                 trial = self._try(session, self.fresh[name])
                 trial.earned = trial.verdict.passed and not trial.verdict.borrowed
                 is_open = not trial.earned
@@ -203,11 +162,11 @@ class NotebookRunner:
                 self._keep(trial)
                 if trial.verdict.needs_a_search and not trial.verdict.borrowed:
                     self._search(session, identity, trial.verdict)
-        session.send(verdict=verdict)
+        return verdict
 
     def _search(self, session: Session, identity: tuple[str, str], verdict: Verdict) -> None:
         """Have the student's process look for the faulty line, once for each answer."""
-        recording, key = self.public[verdict.name], (*identity, verdict.message)
+        recording, key = self.exam.whole(self.public[verdict.name]), (*identity, verdict.message)
         if key not in self.found:
             self.found[key], self.searching = Found(), True
             session.answer = Clock(2 * SECONDS)
@@ -228,12 +187,11 @@ class NotebookRunner:
 
     def _try_misnamed(self, session: Session, identity: tuple[str, str], near: str) -> None:
         name = identity[0]
-        is_open = name not in self.trials or not self.trials[name].earned
+        is_open = name not in self._earned
         if is_open and near in self.near_names[name] and identity not in self.stopped_answers:
             verdict = self._try(session, self.fresh[name]).verdict
             if verdict.passed and not verdict.borrowed:
                 self.misnamed[name] = near
-        session.send(verdict=None)
 
     def _keep(self, trial: Trial) -> None:
         """Of two that rank alike, the later is kept."""
@@ -251,8 +209,10 @@ class NotebookRunner:
                 session.send(cases=[replace(case, about="") for case in recording.cases])
                 received = iter([self._receive(session, trial, None) for _ in recording.cases])
                 seen = outcomes(recording, lambda *_: next(received))
+            session.answer = None
+            if recording is self.public.get(recording.name) and not _is_right(recording, seen):
+                recording = self.exam.whole(recording)
             trial.verdict = judge(recording, seen)
-        session.answer = None
         if trial.verdict.borrowed:
             trial.verdict.borrowed = self._typed(trial.verdict.borrowed) or "optimizer"
         return trial
@@ -301,3 +261,8 @@ class NotebookRunner:
         """The text if the student typed it. Anything else could carry a fresh case out."""
         found = isinstance(text, str) and any(text in cell.text for cell in self.cells)
         return text[:200] if found else ""
+
+
+def _is_right(recording: Recording, seen: list[Observation]) -> bool:
+    is_spoilt = any(spoils_input(recording, each) for each in seen)
+    return not is_spoilt and all(agreement(recording, seen, recording.expected))

@@ -139,7 +139,8 @@ def test_from_release_to_a_regrade(top, capsys):
     write(top, {"assignments/hw2.toml": "\n".join([*lines[:2], *lines[:2:-1], "adam = 1"])})
     (top / "export.csv").write_text("Student,ID,Homework 2 (77)\nPoints Possible,,10\nKim,11,\n")
     kim = grade(hand_ins, top / "graded", "--gradebook", "export.csv", of="assignments/hw2.toml")
-    assert [kim["kim"][key] for key in ("score", "max_score", "total")] == ["14.5", "15.5", "20.5"]
+    assert [kim["kim"][key] for key in ("score", "max_score", "total")] == ["14.5", "15.5", ""]
+    assert kim["kim"]["five_variants"] == "6"
     assert "adam: This problem was added after" in kim["kim"]["notes"]
     assert (
         (top / "graded/gradebook.csv")
@@ -200,7 +201,7 @@ def test_two_sets_that_give_one_name_two_meanings(top):
 def test_references_follow_the_new_numbers(top):
     text = blank(composed(top, "tenfold", "quiz/scaled", "twice"))
     assert "See problem 2 and problem 2 of set quiz, and problem 9." in text
-    assert "<summary>Problem 2 of set quiz: Shifted</summary>\n\nUnlike problem 2." in text
+    assert "Shifted" not in text and "Unlike" not in text  # the set is private
     assert "7.25" not in text
     nesterov = composed(top, "shifted_nesterov", "nesterov").tasks[1].problem
     assert any("and is problem 1." in mistake.message for mistake in nesterov.mistakes)
