@@ -208,7 +208,7 @@ def grades_sheet(exam: Exam, grades: list[Grade]) -> Sheet:
             *map(grade.marked, exam.questions),
             *map(grade.points, exam.stubs),
             *([grade.penalty] if has_penalties else []),
-            grade.total if grade.is_final else None,
+            grade.total,
             grade.late.shown,
             "; ".join(note.text for note in grade.notes),
             "yes" if grade.is_final else "no",

@@ -78,7 +78,7 @@ def test_a_total_that_is_held_back_is_not_final(shared):
     write(source, {"김민수_13_990_a.ipynb": worked(essay="Third, anew.")})
     grades = grade(source, out)
     found = [(grades[name]["total"], grades[name]["final"]) for name in ("bakerbo", "김민수")]
-    assert found == [("19", "yes"), ("", "no")]
+    assert found == [("19", "yes"), ("25", "no")]
 
 
 def test_files_that_cannot_count_are_named_and_left_alone(shared, tmp_path, capsys):

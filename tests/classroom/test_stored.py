@@ -11,11 +11,11 @@ import pytest
 from course_lib import check
 from course_tools.catalog.releases import was_a_demonstration
 from course_tools.cli import main
+from course_tools.grading.lateness import Deadline
 from course_tools.grading.records import DAMAGED, FORMAT
 from course_tools.grading.store import Store
 from course_tools.intake.notebooks import cells_of
 from tests.classroom.making import code, grade, page, rows, worked, write
-from tests.classroom.marking import Page
 
 pytestmark = pytest.mark.usefixtures("prepared_once")
 
@@ -90,7 +90,7 @@ def regraded(name, tmp_path):
 def test_no_score_falls_unless_it_was_wrong_and_then_it_is_flagged(tmp_path):
     before, grades, out = regraded("format-1-canvas", tmp_path)
     changes = {
-        s: float(row["score"]) - float(before[row["file"]]["score"]) for s, row in grades.items()
+        s: float(row["total"]) - float(before[row["file"]]["total"]) for s, row in grades.items()
     }
     assert {s: change for s, change in changes.items() if change} == dict(lucky=-2, unlucky=2)
     assert [s for s, row in grades.items() if row["notes"]] == ["lucky"]
@@ -109,19 +109,19 @@ def test_marks_follow_students_whom_this_release_knows_better(tmp_path):
 def test_a_folder_of_format_2(tmp_path, name, late):
     before, grades, out = regraded(name, tmp_path)
     assert [student for student, row in grades.items() if row.pop("late")] == late
-    for row in before.values():  # a total is now left out while its score is in doubt
-        row["total"] = "" if "never handed to `check`" in row["notes"] else row["total"]
     assert {row["file"]: row for row in grades.values()} == before
     stored = [out / "grading.json", *out.glob("results/*")]
     assert max(json.loads(path.read_bytes())["format"] for path in stored) == FORMAT
 
 
-def test_a_folder_of_format_3_and_a_marker_s_file(tmp_path):
-    before, grades, out = regraded("format-3", tmp_path)
+@pytest.mark.parametrize("name", ["format-3", "format-4"])
+def test_a_folder_with_markers_and_a_marker_s_file(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(Deadline, "running_extension", lambda _: "")  # whatever the date is today
+    before, grades, out = regraded(name, tmp_path)
+    assert Store(out, "06_adaptive").index.options.column == ("HW 6" if name == "format-4" else "")
     assert {row["file"]: row for row in grades.values()} == before
     assert [row["total"] for row in grades.values()] == ["21.5", "19.3", "", "22"]
-    assert "Well put." in page(out, "Ann Lee")
-    assert any(0.5 in card["ticks"].values() for card in Page(out).cards)
+    assert "Well put." in page(out, "Ann Lee") and "0.5 / 1" in page(out, "Ann Lee")
     assert sorted(path.name for path in out.glob("marking/*")) == ["ann.html", "bo.html"]
     assert "<h2>Dealt with" in (out / "report.html").read_text("utf-8")
     shutil.copy(out.with_name("returned later.json"), out)
