@@ -28,7 +28,6 @@ dependencies:
   - traitlets>=5.7
   # For the tests
   - hypothesis>=6.100
-  - import-linter>=2.1
   - nbval>=0.11
   - pandas>=2.2
   - pytest>=8.2
@@ -38,6 +37,7 @@ dependencies:
   - websocket-client>=1.7
   - pip
   - pip:
+      - import-linter>=2.1
       - playwright>=1.45
       - uv>=0.5
       - -e .[book]
