@@ -1,7 +1,7 @@
 """Score one notebook, and say why any lost point was lost."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from course_lib.checking.observe import Fault
@@ -146,30 +146,37 @@ def _score(
 
     causes = _depended_on(recording.name, trial, failures)
     if trial and trial.verdict.attempted:
-        verdict = trial.verdict
-        details = [(label, text) for label, text in verdict.details if label in OURS_TO_SHOW]
-        got = Score(False, verdict.summary, True, verdict.mistake, [], verdict.line, details)
-        if trial.failure.error and (causes or trial.failure.may_be_ours):
-            got.feedback = verdict.finding  # the lecture will not help with this
+        got = _wrong(trial, causes, cells)
     elif causes:
-        got = Score(False, "It was never defined.", line=causes[0].line or None)
+        text = f"It was never defined, because cell {_told(causes[0], cells)}."
+        got = Score(False, text, line=causes[0].line or None)
     else:
         blank = trial.verdict.summary if trial else FAULTS[Fault.BLANK]
         return Score(False, f"{blank} {recording.pointer()}".strip(), False)
-    if trial and trial.verdict.passed:
-        got.feedback = "It passes the cases of `check`, but not new cases of the same kind."
-        got.doubts.append(Doubt(Reason.PASSES_CHECK, got.feedback))
-    if trial and trial.failure.stopped:
-        got.doubts.append(Doubt(Reason.STOPPED, got.feedback))
-    if trial and trial.failure.module:
-        got.feedback += f" It {_lacks(trial.failure.module)}."
-    if causes:
-        got.feedback += f" It depends on cell {_told(causes[0], cells, 'which ')}."
-        if causes[0].is_syntax_error:
-            got.feedback = f"{got.feedback} {recording.pointer()}".strip()
     ours = [failure for failure in causes if failure.may_be_ours or failure.stopped]
     if ours or (trial and trial.failure.may_be_ours):
         got.doubts.append(Doubt(Reason.SURROUNDINGS, got.feedback))
+    return got
+
+
+def _wrong(trial: Trial, causes: list[Failure], cells: list[Cell]) -> Score:
+    """An answer that was tried, and earns nothing."""
+    verdict, failure = trial.verdict, trial.failure
+    if failure.stopped or (failure.error and not verdict.mistake):
+        verdict = replace(verdict, pointer="")  # no lecture is about a slip in Python
+    details = [(label, text) for label, text in verdict.details if label in OURS_TO_SHOW]
+    got = Score(False, verdict.summary, True, verdict.mistake, [], verdict.line, details)
+    if failure.error and (causes or failure.may_be_ours):
+        got.feedback = verdict.finding  # the cause lies outside the answer
+    if verdict.passed:
+        got.feedback = "It passes the cases of `check`, but not new cases of the same kind."
+        got.doubts.append(Doubt(Reason.PASSES_CHECK, got.feedback))
+    if failure.stopped:
+        got.doubts.append(Doubt(Reason.STOPPED, got.feedback))
+    if failure.module:
+        got.feedback += f" It {_lacks(failure.module)}."
+    if causes:
+        got.feedback += f" It depends on cell {_told(causes[0], cells, 'which ')}."
     return got
 
 

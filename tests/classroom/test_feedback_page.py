@@ -43,7 +43,7 @@ def pages(tmp_path_factory):
         ("indent", "has a wrong indent at the line t = t + 1"),
         ("interrupts", "raises KeyboardInterrupt"),
         ("crashes", "Step 1 is too long"),
-        *((student, "See lecture 06, “Bias correction”") for student in SLIPS),
+        *((student, "See lecture 06, “Bias correction”") for student in ("line", "named", "blank")),
     ],
 )
 def test_the_page_says(pages, student, words):
