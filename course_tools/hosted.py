@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from course_tools.intake.uploads import read_download
 from course_tools.running.processes import Isolation, Launcher, why_no_isolation
 from course_tools.running.proving import best_launcher, prove
 from course_tools.running.scoring import Scores, score
+
+CONFIGURE = 'Add the line load_subconfig("hidden/timeouts.py") to nbgrader_config.py.'
 
 
 def gradescope(top: Path) -> None:
@@ -73,7 +76,12 @@ def _scores_here(name: str) -> Scores:
 
 def require(name: str, problem: str) -> None:
     """The body of an nbgrader test cell."""
-    got = _scores_here(name).by_problem[problem]
+    try:
+        got = _scores_here(name).by_problem[problem]
+    except KeyboardInterrupt:  # nbgrader takes any error for a 0, but reports a dead kernel
+        with suppress(OSError):  # `print` would write into the notebook, which is thrown away
+            os.write(sys.stderr.fileno(), f"nbgrader stopped the grader. {CONFIGURE}\n".encode())
+        os._exit(1)
     if not got.passed:
         raise AssertionError(got.told)
 

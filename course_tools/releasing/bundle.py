@@ -57,7 +57,8 @@ def bundle(source: Source, with_exercise: bool = True) -> Files:
     about = dict(version=version(DISTRIBUTION), dependencies=json.dumps(requirements(), indent=4))
     files["pyproject.toml"] = template("pyproject.toml", **about)
     reading = f"Read `notebooks/{source.name}.ipynb`, and then work" if source.lecture else "Work"
-    files["README.md"] = template("README.md", name=source.name, begin=reading)
+    readme = "README.md" if with_exercise else "README_nbgrader.md"
+    files["README.md"] = template(readme, name=source.name, begin=reading)
     return files | library()
 
 

@@ -4,6 +4,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from course_lib.checking.recordings import CHECKS
 from course_lib.errors import CourseError
 from course_tools.authoring.assignments import Assignment, source_called
 from course_tools.authoring.build import exercise
@@ -13,6 +14,7 @@ from course_tools.authoring.sources import Source, solution_only
 from course_tools.catalog.course import Course
 from course_tools.catalog.exam import Exam
 from course_tools.files import save
+from course_tools.hosted import CONFIGURE
 from course_tools.releasing.bundle import (
     bundle,
     library,
@@ -44,8 +46,12 @@ def release(course: Course, which: str, out: Path, form: str | None) -> None:
         assignment, exam = f"source/{name}/{name}.ipynb", exam_of(source)
         made[assignment] = (nbgrader_source(source, exam), STAFF)
         made[f"hidden/{name}.json"] = (exam.to_text().encode(), STAFF)
+        made["hidden/timeouts.py"] = (template("timeouts.py"), f"{STAFF}. {CONFIGURE}")
         if (out / assignment).exists() and (out / assignment).read_bytes() != made[assignment][0]:
             raise CourseError(f"{out / assignment} would be overwritten. Move or delete it first.")
+        # The cases of `check` go with the notebook, since the installed zip may be another set's.
+        for path in (path for path in handout if Path(path).is_relative_to(CHECKS)):
+            save(out / "source" / name / path, handout[path])
     for path, (content, reader) in made.items():
         save(out / path, content)
         print(f"{out / path}: {reader}")
