@@ -20,7 +20,7 @@ SLIPS = {
     "stopped": adam_with("__import__('os')._exit(1)"),  # as an endless loop is, but at once
     "misspelt": ANSWERS["adam"].replace("np.sqrt", "np.sqr"),
 }
-NEXT_STEP = "To mend an answer, run its check"
+NEXT_STEP = "To try a correction, run that problem's check"
 
 
 @pytest.fixture(scope="module")
