@@ -1,6 +1,7 @@
 """The served book under Chromium, from a cold cache on loopback."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -23,6 +24,12 @@ new MutationObserver(() => {
   if (document.querySelector(".live-lab canvas")) window.live ??= performance.now() / 1000;
 }).observe(document, { subtree: true, childList: true, attributes: true });
 """
+# Whether the demonstration was still running after three seconds. Some would take minutes.
+STOP_IF_SLOW = """async (button) => {
+  const [isRunning, end] = [() => button.textContent === "Stop", performance.now() + 3000];
+  while (isRunning() && performance.now() < end) await new Promise(requestAnimationFrame);
+  return isRunning() && (button.click(), true);
+}"""
 FOR_PYTHON = ("/python-", "/worker-", "/library-", ".npz")
 
 
@@ -97,26 +104,28 @@ def course_labs(browser, address):
 
 
 def solutions(browser, address):
-    """Each is typed in and checked. Its demonstration must then run to the end."""
-    page, verdicts, ends = new_page(browser), [], []
+    """Each is typed in and checked. A demonstration that the page calls slow is stopped."""
+    page, verdicts = new_page(browser), []
     for name in SETS:
         page.goto(f"{address}exercises/{name}.html")
-        page.wait_for_selector(".python[data-state=ready]")
-        for task in (problems := read_set(Course.installed(), name).problems):
+        own, stopped = [], []
+        for task in read_set(Course.installed(), name).problems:
+            page.wait_for_selector(".python[data-state=ready]")
             box = page.locator(cell(task.name))
             box.locator(".cm-content").fill(task.source)
             began = perf_counter()
             box.locator(".run").click()
             box.locator(".state", has_text="Passed").wait_for()
-            verdicts.append((perf_counter() - began, task.name))
+            own.append((perf_counter() - began, task.name))
+            if box.locator(".run").evaluate(STOP_IF_SLOW):
+                stopped.append(task.name)
             box.locator(".run", has_text="Check").wait_for()
-            ends.append((perf_counter() - began, task.name))
             assert page.locator(".error").all_inner_texts() == [], task.name
-        seconds, slowest = max(ends[-len(problems) :])
-        yield Row(f"set {name[:2]}: its slowest check and demonstration", seconds, note=slowest)
+        row = median_and_slowest(f"set {name[:2]}: from Check to a solution's verdict", own)
+        yield replace(row, note=f"{row.note}; stopped: {', '.join(stopped) or 'none'}")
+        verdicts += own
     page.close()
     yield median_and_slowest("from Check to a solution's verdict", verdicts)
-    yield median_and_slowest("from Check to the end of its demonstration", ends)
 
 
 def rows():
