@@ -201,7 +201,7 @@ class NotebookRun:
         line = str(getattr(error, "text", "") or "").strip()[:200]
         with suppress(Exception):  # an error's own text may fail to print
             about = dict(error=type(error).__name__, text=str(error)[:500], line=line)
-            self.send(failed=place, names=names, caught=caught, **about)
+            self.send(at_once=True, failed=place, names=names, caught=caught, **about)
 
     def check(self, name: str, answer: Any) -> Verdict:
         """Stands in for the library's `check`, and gives the same verdict."""
