@@ -20,6 +20,7 @@ dependencies:
   - numpy>=2.0
   - openpyxl>=3.1
   - pillow>=10.1
+  - pip>=24
   - pooch>=1.8
   - psutil>=5.9
   - pygments>=2.17
@@ -35,7 +36,6 @@ dependencies:
   - pyyaml>=6
   - scipy>=1.13
   - websocket-client>=1.7
-  - pip
   - pip:
       - import-linter>=2.1
       - playwright>=1.45

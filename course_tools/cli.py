@@ -23,8 +23,8 @@ def _course(options: argparse.Namespace) -> Course:
 def copy(options: argparse.Namespace) -> None:
     from course_tools.learner.workspace import copy_course
 
-    added = copy_course(options.folder)
-    print(f"Added {len(added)} files to {options.folder}. Those already there were left alone.")
+    added, where = len(copy_course(options.folder)), options.folder.resolve()
+    print(f"Your copy is in {where}. Files added: {added or 'none'}. Nothing was overwritten.")
 
 
 def lab(options: argparse.Namespace) -> None:

@@ -29,7 +29,7 @@ def test_every_command_works_from_a_wheel(tmp_path):
     run(course, "copy", "내 공부")
     mine = write(home / "내 공부", {"exercises/06_adaptive.ipynb": worked()})
     (mine / "notebooks/00_start_here.ipynb").unlink()
-    assert "Added 1 files" in run(course, "copy", mine)
+    assert "Files added: 1." in run(course, "copy", mine)
     assert json.loads((mine / "exercises/06_adaptive.ipynb").read_bytes()) == worked()
     run(scripts / "jupyter-execute", mine / "notebooks/00_start_here.ipynb")
     assert f"{FULL} / {FULL}" in run(course, "check", mine / "exercises/06_adaptive.ipynb")

@@ -8,7 +8,9 @@ import pytest
 
 from course_lib import display
 from course_lib.locations import ROOT
+from course_tools.catalog.course import Course
 from course_tools.cli import main
+from course_tools.learner.workspace import first_page
 
 LECTURES = sorted(ROOT.glob("notebooks/*.ipynb"))
 
@@ -44,3 +46,10 @@ def test_the_start_page_says_how_to_see_progress(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path / "notebooks")
     main(command.split())
     assert "In all: 0 / 18" in capsys.readouterr().out
+
+
+def test_a_bundle_opens_at_its_exercise_and_the_course_at_its_start(tmp_path):
+    assert first_page(Course.installed()) == "notebooks/00_start_here.ipynb"
+    (tmp_path / "exercises").mkdir()
+    (tmp_path / "exercises/06_adaptive.ipynb").touch()
+    assert first_page(Course(tmp_path)) == "exercises/06_adaptive.ipynb"

@@ -52,7 +52,7 @@ def test_conda_and_pip_ask_for_the_same():
     # `pip install -e .` brings the sandbox's Linux-only packages; CI alone runs the linters.
     needs = {need for need in project["project"]["dependencies"] if "linux" not in need}
     needs |= {n for n in project["dependency-groups"]["dev"] if not re.match("ruff|mypy|optim", n)}
-    assert listed == needs | {"python" + project["project"]["requires-python"], "pip", "-e .[book]"}
+    assert listed == needs | {"python" + project["project"]["requires-python"], "-e .[book]"}
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: f"{path.parent.name}-{path.stem}")

@@ -136,7 +136,8 @@ def judge(recording: Recording, seen: list[Observation]) -> Verdict:
     if failed.error in ("NameError", "AttributeError") and not mistake:
         verdict.line = failed.line or None  # a name that does not exist is wrong where it stands
     describe(verdict, recording, first, seen)
-    verdict.refer_to(recording, mistake.section if mistake else "")
+    if mistake or not (failed.error or failed.fault == Fault.SIGNATURE):  # no lecture is on Python
+        verdict.refer_to(recording, mistake.section if mistake else "")
     return verdict
 
 

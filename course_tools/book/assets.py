@@ -74,7 +74,7 @@ def mathjax() -> Files:
     except PackageNotFoundError:
         raise CourseError(
             "The book needs its extra. With uv, put `--extra book` after `uv run`. "
-            f"Otherwise run: pip install pip {MATHJAX}"
+            f"Otherwise run: pip install {MATHJAX}"
         ) from None
     paths = [folder / "tex-chtml.js"]
     paths += [*folder.glob("output/chtml/fonts/*/*"), *folder.glob("input/tex/extensions/*")]

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from urllib.parse import quote
 
 from course_tools.catalog.course import Course
 from course_tools.files import save
@@ -20,8 +21,14 @@ def copy_course(folder: Path) -> list[Path]:
     return added
 
 
+def first_page(course: Course) -> str:
+    """A student's bundle holds one exercise, which is what they have come for."""
+    exercises = list(course.exercises.glob("*.ipynb"))
+    return f"exercises/{exercises[0].name}" if len(exercises) == 1 else START_PAGE
+
+
 def open_lab(folder: Path, options: list[str]) -> None:
     from jupyterlab.labapp import main
 
     os.chdir(folder)
-    main([f"--LabApp.default_url=/lab/tree/{START_PAGE}", *options])
+    main([f"--LabApp.default_url=/lab/tree/{quote(first_page(Course.installed()))}", *options])

@@ -163,8 +163,8 @@ def _score(
 def _wrong(trial: Trial, causes: list[Failure], cells: list[Cell]) -> Score:
     """An answer that was tried, and earns nothing."""
     verdict, failure = trial.verdict, trial.failure
-    if failure.stopped or (failure.error and not verdict.mistake):
-        verdict = replace(verdict, pointer="")  # no lecture is about a slip in Python
+    if failure.stopped:
+        verdict = replace(verdict, pointer="")  # no lecture is about an endless loop
     details = [(label, text) for label, text in verdict.details if label in OURS_TO_SHOW]
     got = Score(False, verdict.summary, True, verdict.mistake, [], verdict.line, details)
     if failure.error and (causes or failure.may_be_ours):
