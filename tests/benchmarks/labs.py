@@ -1,5 +1,6 @@
 """In JupyterLab under Chromium: the lectures, and from a key press to the new picture."""
 
+import re
 import tempfile
 from contextlib import contextmanager
 from functools import cache
@@ -17,6 +18,7 @@ from tests.browser.jupyter import (
     watched_page,
     write_notebook,
 )
+from tests.exercises.sets import TASKS
 
 SETUP = """
 import numpy as np
@@ -24,8 +26,16 @@ from course_lib import *
 rules, f = [gd, momentum, nesterov, adagrad, rmsprop, adam], Rosenbrock()
 """
 OURS = "explore(rules, f, [-1.2, 1], steps=200, lr=1e-4)"
-# The engine has shortcuts for the library's own rules, and these are not quite that.
-OWN_RULES = "from functools import partial\nrules = [partial(rule) for rule in rules]\n" + OURS
+# A learner's rules, as the exercises ask for them. Those that change an array are not formulas.
+NAMES = ["gd", "momentum", "nesterov", "adagrad", "rmsprop", "adam"]
+FORMULAS = "\n".join([*(TASKS[name][1].source for name in NAMES), f"rules = [{', '.join(NAMES)}]"])
+IN_PLACE = re.sub(r"\bw = w ([-+]) ", r"w \1= ", FORMULAS)
+assert IN_PLACE != FORMULAS
+RACES = {
+    "the library's rules": OURS,
+    "a learner's formulas": f"{FORMULAS}\n{OURS}",
+    "a learner's, with `-=`": f"{IN_PLACE}\n{OURS}",
+}
 THEIRS = """
 import matplotlib.pyplot as plt
 from ipywidgets import FloatLogSlider, interact
@@ -118,7 +128,7 @@ def with_interact():
 
 
 def race(page, show, theirs):
-    for k, (whose, code) in enumerate({"six rules": OURS, "a learner's six": OWN_RULES}.items()):
+    for k, (whose, code) in enumerate(RACES.items()):
         show(f"ours{k}.ipynb", code)
         run_all(page)
         for way, seconds in presses(page, ".course-lab", ".controls input").items():
