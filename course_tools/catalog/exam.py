@@ -47,7 +47,8 @@ class Exam:
 
     @cached_property
     def shares(self) -> dict[tuple[str, str | None], float]:
-        return {(r.name, m.id): m.share for r in self.recordings for m in r.mistakes}
+        """An author's share stands, though a built-in mistake such as `ascent` has its id too."""
+        return {(r.name, m.id): m.share for r in self.recordings for m in r.mistakes if m.share}
 
     def earned(self, problem: str, passed: bool, mistake: str | None) -> float:
         """All of a problem's points, or the share that its author allows for that mistake."""

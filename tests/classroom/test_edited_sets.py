@@ -90,3 +90,11 @@ def test_a_mistake_s_default_share(tmp_path, monkeypatch, capsys):
     replace(side, "share=75", "share=1")
     replace(side, '{"m=m,": "m=m_hat,"},', '{"m=m,": "m=m_hat,"}, share=0.5,')
     assert main(arguments(source, out)) == 1 and "with no work" in capsys.readouterr().err
+
+
+def test_a_share_stands_beside_a_built_in_mistake_of_the_same_id(tmp_path, monkeypatch):
+    side = own_course(tmp_path, monkeypatch).with_suffix(".py")
+    replace(side, '{"r=r,": "r=r_hat,"},', '{"r=r,": "r=r_hat,"}, share=0.75,')
+    side.write_text(side.read_text("utf-8").replace("overwrites-moments", "ascent"), "utf-8")
+    source = write(tmp_path / "in", {"kim.ipynb": worked(adam=SLIP)})
+    assert grade(source, tmp_path / "out")["kim"]["score"] == "21"
