@@ -155,7 +155,7 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __array_function__(self, function: Any, _: Any, inputs: Any, options: Any) -> Any:
         name = function.__name__
-        if function not in (vars(np).get(name), np.linalg.norm):  # np.linalg.trace is not np.trace
+        if function in (np.linalg.trace, np.linalg.diagonal):  # which take other axes than numpy's
             name = f"{function.__module__}.{name}"
         return follow(name, *inputs, **options)
 

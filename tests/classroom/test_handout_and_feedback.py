@@ -10,7 +10,7 @@ import zipfile
 from types import SimpleNamespace
 
 import pytest
-from traitlets.config import Config
+from traitlets.config import Application, Config
 
 from course_tools.cli import main
 from tests.classroom.making import ANSWERS, adam_with, grade, page, text_of, worked, write
@@ -69,15 +69,17 @@ def test_the_readme_names_no_exercise_that_the_zip_lacks(for_nbgrader):
         assert b"quiz.ipynb" not in bundle.read("quiz/README.md")
 
 
-def test_only_test_cells_get_more_time(for_nbgrader):
-    config = Config()
+@pytest.mark.parametrize(("own", "usual"), [({}, 30), (dict(Execute=dict(timeout=90)), 90)])
+def test_only_test_cells_get_more_time(for_nbgrader, monkeypatch, own, usual):
+    config = Config(own)
+    monkeypatch.setattr(Application, "instance", lambda: SimpleNamespace(config=config))
     runpy.run_path(for_nbgrader / "hidden/timeouts.py", dict(get_config=lambda: config))
     notebook = json.loads((for_nbgrader / "source/quiz/quiz.ipynb").read_bytes())
     seconds = {
         cell["id"]: config.Execute.timeout_func(SimpleNamespace(source=text_of(cell)))
         for cell in notebook["cells"]
     }
-    assert seconds.pop("test-adagrad") == 3600 and set(seconds.values()) == {30}
+    assert seconds.pop("test-adagrad") == 3600 and set(seconds.values()) == {usual}
 
 
 def test_a_grader_that_nbgrader_stops_gives_no_score(for_nbgrader):
