@@ -119,15 +119,16 @@ def _conclude(
         note_arrivals(store.index, export, intake.hand_ins, results)
     deadline = Deadline(store, exam, intake)
     grades, on_the_marks = join(store, exam, intake.hand_ins, results)
+    replaced = store.replaced(intake)
     for grade, lateness in zip(grades, deadline.settle(results), strict=True):
         grade.late = lateness
-        if store.was_replaced(grade.hand_in):
+        if grade.hand_in.id in replaced:
             grade.further_notes.append(Note(REPLACED, True, "owners.csv"))
         for flag in likeness.flags.get(grade.hand_in.id, ()):
             grade.further_notes.append(Note(flag.text, link=f"likeness.html#{flag.anchor}"))
     share_out(store.index, grades)
     filled = fill(export, exam, grades, store.index) if export else None
-    store.remember(intake.hand_ins)
+    store.remember(intake)
     owners.update(store, intake, {grade.hand_in.id: grade.roster_question for grade in grades})
     looks.update(store, grades)
     store.save_index()

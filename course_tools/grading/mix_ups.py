@@ -49,5 +49,6 @@ def refuse_another_gradebook(intake: Intake, exam: Exam, export: Export) -> None
     if export.platform == intake.layout and len(numbered) > 1 and not any(map(has_a_row, numbered)):
         raise CourseError(
             "No hand-in matches a row of the gradebook. Is it another assignment's, or another "
-            "class's? If not, grade without it, and give each `gradebook row` in owners.csv."
+            f"class's? If this is not {intake.layout.described}, give --layout files. Or else "
+            "grade without the gradebook, and give each `gradebook row` in owners.csv."
         )

@@ -92,25 +92,25 @@ class Findings:
 
     @property
     def problems(self) -> list[ProblemSummary]:
-        return [_summary(recording, self.grades) for recording in self.exam.recordings]
+        return [_summary(self.exam, recording, self.grades) for recording in self.exam.recordings]
 
 
-def messages_of(recording: Recording) -> dict[str, str]:
-    """Of each mistake that has only one, as `another-rule` has not."""
-    pairs = {(mistake.id, mistake.message) for mistake in recording.mistakes}
-    counts = Counter(id for id, _ in pairs)
-    return {id: message for id, message in pairs if counts[id] == 1}
+def message_of(exam: Exam, recording: Recording, mistake: str | None) -> str:
+    """Nothing if it has several, as `another-rule` may, even among those that are told apart."""
+    messages = {one.message for one in recording.mistakes if one.id == mistake}
+    if len(messages) > 1:  # only then must the mistakes be run, which is slow
+        messages = {one.message for one in exam.whole(recording).mistakes if one.id == mistake}
+    return messages.pop() if len(messages) == 1 else ""
 
 
-def _summary(recording: Recording, grades: list[Grade]) -> ProblemSummary:
+def _summary(exam: Exam, recording: Recording, grades: list[Grade]) -> ProblemSummary:
     tried = [grade.result.scores[recording.name] for grade in grades if grade.result.scores]
     wrong = [score for score in tried if score.attempted and not score.passed]
-    messages = messages_of(recording)
     counts = Counter(score.mistake for score in wrong if not score.doubts).most_common(5)
     return ProblemSummary(
         recording.name,
         passed=sum(score.passed for score in tried),
         blank=sum(not score.attempted for score in tried),
         looks=sum(bool(score.doubts) for score in wrong),
-        mistakes=[(count, id, messages.get(id or "", "")) for id, count in counts],
+        mistakes=[(count, id, message_of(exam, recording, id)) for id, count in counts],
     )

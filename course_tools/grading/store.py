@@ -15,7 +15,7 @@ from course_tools.files import replacing, save
 from course_tools.grading.records import DAMAGED, FORMAT, Index, Known, Result, digest_of, to_text
 from course_tools.grading.sheets import Sheet, number, read_sheets, with_columns
 from course_tools.intake.attempts import File
-from course_tools.intake.hand_ins import HandIn
+from course_tools.intake.hand_ins import HandIn, Intake
 from course_tools.intake.uploads import Upload, read_download
 
 TYPED_IN = ("marks", "overrides", "owners", "extensions", "looks")
@@ -98,22 +98,25 @@ class Store:
             found = by_file.get(known.file) or renamed.get(_number_in(id)) or known.became
             known.became = found if id not in present and found in present else ""
 
-    def remember(self, hand_ins: list[HandIn]) -> None:
-        for hand_in in hand_ins:
+    def remember(self, intake: Intake) -> None:
+        replaced = self.replaced(intake)
+        for hand_in in intake.hand_ins:
             known = self.index.students.setdefault(hand_in.id, Known())
             known.names = list(dict.fromkeys([*known.names, hand_in.student]))
             known.file = str(hand_in.file.path)
-            if not self.was_replaced(hand_in):
+            if hand_in.id not in replaced:
                 now = _upload_id(hand_in.file)
                 known.counted = [*(one for one in known.counted if one != now), now]
 
-    def was_replaced(self, hand_in: HandIn) -> bool:
-        """Whether an earlier run saw a platform's file give way to one that is now missing."""
-        *former, latest = self.index.students.get(hand_in.id, Known()).counted or [""]
-        if hand_in.is_picked or not hand_in.owner.on_platform:
-            return False
-        present = map(_upload_id, hand_in.owner.files)
-        return _upload_id(hand_in.file) in former and latest not in present
+    def replaced(self, intake: Intake) -> set[str]:
+        """Those whose file, on an earlier run, gave way to one that this download lacks."""
+        present, found = set(map(_upload_id, intake.files)), set()
+        for hand_in in intake.hand_ins:
+            *former, latest = self.index.students.get(hand_in.id, Known()).counted or [""]
+            is_back = _upload_id(hand_in.file) in former and latest not in present
+            if is_back and hand_in.owner.on_platform and not hand_in.is_picked:
+                found.add(hand_in.id)
+        return found
 
     def absent(self, hand_ins: list[HandIn]) -> list[str]:
         """Those who were graded here before, and are not among these."""

@@ -49,8 +49,10 @@ def _joined(before: Arrival | None, now: Arrival) -> Arrival:
     # To upload the very same files again does not make them any later.
     if before.minutes_late is not None and now.minutes_late is not None:
         gap = datetime.fromisoformat(now.time) - datetime.fromisoformat(before.time)
-        then = max(now.minutes_late - gap // timedelta(minutes=1), 0)
-        now.minutes_late = min(before.minutes_late, then)
+        then = now.minutes_late - gap // timedelta(minutes=1)
+        # Moodle leaves the minutes out of "1 day 2 hours", so only more shows a later deadline.
+        has_moved = before.minutes_late - then > 60
+        now.minutes_late = max(then, 0) if has_moved else min(before.minutes_late, now.minutes_late)
     return replace(now, time=before.time, again=now.time if now.time > before.time else "")
 
 

@@ -58,6 +58,7 @@ class Intake:
     layout: Layout
     hand_ins: list[HandIn]
     set_aside: dict[str, str]  # why, by path: all that is in no hand-in
+    files: list[File]  # whoever's they are, or nobody's
 
 
 def take_in(
@@ -88,7 +89,7 @@ def take_in(
         if hand_in.file.student_id and numbers[hand_in.file.student_id] > 1:
             hand_in.notes.append("another hand-in gives the same student number")
     hand_ins.sort(key=lambda hand_in: (hand_in.student.casefold(), hand_in.id))
-    return Intake(layout, hand_ins, dict(sorted(set_aside.items())))
+    return Intake(layout, hand_ins, dict(sorted(set_aside.items())), files)
 
 
 def _on_a_platform(

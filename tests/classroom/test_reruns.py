@@ -5,7 +5,9 @@ import pytest
 from course_lib.checking.plain import loads, same
 from course_lib.checking.recordings import Recording
 from course_tools.authoring import exams
+from course_tools.authoring.sources import read_set
 from course_tools.grading import comparing
+from course_tools.grading.report import message_of
 from course_tools.plain_text import dumps
 from tests.classroom.making import SET, grade, own_course, page, replace, worked, write
 from tests.classroom.marking import SLIP
@@ -88,3 +90,11 @@ def test_likeness_is_kept_until_the_work_or_the_set_changes(tmp_path, monkeypatc
     replace(notebook, "**Why.**", "**Why.** Because.")  # which changes no result
     found()
     assert len(compared) == 4
+
+
+def test_the_one_other_rule_that_can_be_told_apart_is_named():
+    exam = exams.ExamOnDemand(read_set(SET.course, "05_momentum"))
+    nesterov = next(recording for recording in exam.recordings if recording.name == "nesterov")
+    built = Recording.read(SET.course.checks / exam.name / "nesterov.json")
+    (message,) = (mistake.message for mistake in built.mistakes if mistake.id == "another-rule")
+    assert message_of(exam, nesterov, "another-rule") == message

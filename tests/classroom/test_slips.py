@@ -191,3 +191,32 @@ def test_the_row_of_a_hand_in_that_has_gone_does_not_stop_its_namesake(tmp_path)
     notebook, out = worked(identity=("Ann Lee", "2027002")), tmp_path / "out"
     grade(write(tmp_path / "mail", {"Ann Lee.ipynb": notebook}), out, "--due", "2027-01-05")
     assert grade(write(tmp_path / "in", {ANN: notebook}), out)["Ann Lee"]["total"] == "22"
+
+
+def test_a_file_that_is_given_to_another_is_not_missing_from_the_download(tmp_path):
+    first, second = "kim_11_900_a.ipynb", "kim_11_950_a.ipynb"
+    source = write(tmp_path / "in", {first: worked(adam="")})
+    grade(source, out := tmp_path / "out")
+    assert grade(write(source, {second: worked()}), out)["kim"]["total"] == "22"
+    type_into(out / "owners.csv", second, **{"belongs to": "nobody"})
+    row = grade(source, out)["kim"]
+    assert (row["total"], row["final"]) == ("18", "yes")
+
+
+@pytest.mark.parametrize(("shown", "minutes"), [(26 * 60, 10), (2 * 60 + 59, 0), (0, 0)])
+def test_only_a_later_deadline_makes_the_same_files_less_late(shown, minutes):
+    """Moodle shows 1 day, 2 hours and 59 minutes as "1 day 2 hours"."""
+    first = Arrival("notebook", "2027-01-05T00:10:00", 10, uploads="same")
+    again = Arrival("notebook", "2027-01-06T02:59:00", shown, uploads="same")
+    assert _joined(first, again).minutes_late == minutes
+
+
+def test_files_that_only_look_like_canvas_s_are_matched_by_name(tmp_path, capsys):
+    files = {"kim_2027001_6_a.ipynb": worked(), "lee_2027002_6_a.ipynb": worked()}
+    export = "Student,ID,SIS User ID\nPoints Possible,,\nKim,11,2027001\nLee,12,2027002\n"
+    gradebook = "--gradebook", write(tmp_path, {"export.csv": export}) / "export.csv"
+    source, out = write(tmp_path / "in", files), tmp_path / "out"
+    assert main(arguments(source, out, *gradebook)) == 1
+    assert "--layout files" in capsys.readouterr().err
+    grade(source, out, *gradebook, "--layout", "files")
+    assert [row["Set 06"] for row in rows(out / "gradebook.csv")[1:]] == ["22", "22"]

@@ -12,7 +12,7 @@ from course_tools.grading.joining import GROUP_VERSION, code_version
 from course_tools.grading.marking.anonymity import Mask, vocabulary
 from course_tools.grading.prose import rendered
 from course_tools.grading.records import Index
-from course_tools.grading.report import messages_of
+from course_tools.grading.report import message_of
 from course_tools.grading.rubrics import rubric_of
 from course_tools.grading.templating import templates
 from course_tools.grading.works import GROUP, WHOLE, Mark
@@ -108,10 +108,9 @@ class Deck:
             if grade.marked(WHOLE) is None or name in grade.marks:
                 groups[grade.group(name)].append(grade)
         alone = groups.pop("", [])
-        messages = messages_of(problem)
         for id, members in sorted(groups.items(), key=lambda group: (-len(group[1]), group[0])):
             title = f"{id.removeprefix(GROUP)}: {len(members)} in the class"
-            html = rendered(messages.get(id.removeprefix(GROUP), ""))
+            html = rendered(message_of(self.exam, problem, id.removeprefix(GROUP)))
             card = Card(id, name, GROUP_VERSION, title, html, members[0].earned(name))
             yield card.take(members[0].group_marks.get(name))
             yield from (self._code(grade, name) for grade in members)
