@@ -27,7 +27,7 @@ def note_arrivals(
         return
     roster = Roster(export, index.set)
     said = {student: _arrival(export, student) for student in export.students}
-    index.extended_until = max([index.extended_until, *(one.extension for one in said.values())])
+    index.extended_until = max((one.extension for one in said.values()), default="")
     for hand_in, result in zip(hand_ins, results, strict=True):
         with suppress(Unclear):
             uploads = digest_of(" ".join(sorted(file.digest for file in hand_in.owner.files)))

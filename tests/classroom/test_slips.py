@@ -154,6 +154,8 @@ def test_rubrics_wait_for_an_extension_on_moodle_with_no_hand_in_yet(tmp_path):
     grade(source, out, *sheet)
     type_into(out / "marks.csv", "Ann Lee", mark="4")
     assert grade(source, out)["Ann Lee"]["total"] == "26" and RUBRIC not in page(out, "Ann Lee")
+    grade(source, out, *worksheet(tmp_path / "2.csv", (5, "Ann Lee", *ON_TIME)))  # it was revoked
+    assert RUBRIC in page(out, "Ann Lee")
 
 
 def test_a_copy_s_pages_keep_their_own_entries_and_a_moved_folder_s_keep_theirs(tmp_path):
