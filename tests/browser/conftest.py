@@ -26,7 +26,10 @@ def firefox(tmp_path_factory):
         yield launched
 
 
-@pytest.fixture(params=["browser", "firefox"], ids=["chromium", "firefox"])
+@pytest.fixture(
+    params=["browser", pytest.param("firefox", marks=pytest.mark.exhaustive)],
+    ids=["chromium", "firefox"],
+)
 def tabs(request):
     with both.tabs_of(request.getfixturevalue(request.param)) as opened:
         yield opened

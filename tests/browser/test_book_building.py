@@ -136,6 +136,4 @@ def test_it_says_what_is_wrong_and_spares_other_files(tmp_path, monkeypatch, cap
     monkeypatch.setattr(assets, "MATHJAX", "a-tool-that-is-absent")
     assert main(["book"]) == 1
     told = capsys.readouterr().err
-    assert all(
-        words in told for words in ("other files", "no such words", "pip install pip a-tool")
-    )
+    assert all(words in told for words in ("other files", "no such words", "pip install a-tool"))

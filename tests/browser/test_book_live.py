@@ -125,7 +125,7 @@ def test_every_solution_passes(book, shared_tab, name):
     assert earned == dict.fromkeys(solutions, True)
 
 
-@mostly_in("firefox")
+@mostly_in("chromium")
 def test_adam_from_wrong_to_right_to_graded(served, tabs, tmp_path):
     wrong = ANSWERS["adam"].replace("v / (1 - beta1**t)", "v")
     exec(f"import numpy as np\n{wrong}", names := {})

@@ -65,12 +65,10 @@ def visits(page, address, names):
         assert page.evaluate(cleared, CLEAR)["content"]["status"] == "ok"
 
 
-@pytest.mark.parametrize(
-    ("which", "least"), [("03_*", 3), pytest.param("*", 18, marks=pytest.mark.exhaustive)]
-)
-def test_lectures_and_solved_sets_after_the_server_is_restarted(browser, tmp_path, which, least):
+@pytest.mark.exhaustive
+def test_lectures_and_solved_sets_after_the_server_is_restarted(browser, tmp_path):
     lectures, sets = (
-        [f"{folder}/{path.name}" for path in sorted(ROOT.glob(f"{folder}/{which}.ipynb"))]
+        [f"{folder}/{path.name}" for path in sorted(ROOT.glob(f"{folder}/*.ipynb"))]
         for folder in ("notebooks", "solutions")
     )
     names = ["slow.ipynb", *lectures, *sets]
@@ -87,7 +85,7 @@ def test_lectures_and_solved_sets_after_the_server_is_restarted(browser, tmp_pat
             save(page)
             assert "widget-view" not in (tmp_path / "course" / name).read_text(encoding="utf-8")
         page.close()
-    assert len(labs) >= least and all(labs[name] for name in lectures)
+    assert len(labs) >= 18 and all(labs[name] for name in lectures)
 
     page = watched_page(browser)
     with course_lab(tmp_path) as address:

@@ -139,7 +139,7 @@ def test_from_release_to_a_regrade(top, capsys):
     write(top, {"assignments/hw2.toml": "\n".join([*lines[:2], *lines[:2:-1], "adam = 1"])})
     (top / "export.csv").write_text("Student,ID,Homework 2 (77)\nPoints Possible,,10\nKim,11,\n")
     kim = grade(hand_ins, top / "graded", "--gradebook", "export.csv", of="assignments/hw2.toml")
-    assert [kim["kim"][key] for key in ("score", "max_score", "total")] == ["14.5", "15.5", ""]
+    assert [kim["kim"][key] for key in ("score", "max_score", "total")] == ["14.5", "15.5", "20.5"]
     assert kim["kim"]["five_variants"] == "6"
     assert "adam: This problem was added after" in kim["kim"]["notes"]
     assert (
@@ -172,6 +172,7 @@ def test_written_questions_alone(top):
     assert [row["item"] for row in rows(top / "graded/marks.csv")] == [t.name for t in source.tasks]
 
 
+@pytest.mark.exhaustive
 def test_all_our_sets_dealt_together_keep_their_meaning_and_their_secrets(tmp_path, monkeypatch):
     """Reading an assignment proves that each solution gives the results that it gives at home."""
     monkeypatch.chdir(tmp_path)

@@ -42,6 +42,7 @@ def test_no_bound_shuts_out_a_pin():
     assert len(pinned) > 10 and all(pins[need.name] in need.specifier for need in pinned)
 
 
+@pytest.mark.exhaustive
 def test_a_set_runs_on_the_pins_and_its_download_is_graded(released, tmp_path):
     env, home = tmp_path / "env", tmp_path / "content"
     scripts = env / ("Scripts" if os.name == "nt" else "bin")

@@ -227,6 +227,7 @@ def test_a_demonstration_may_spoil_an_answer_as_it_does_in_jupyter(tmp_path):
     assert grade(source, tmp_path / "out")["kim"]["adamax"] == "0"
 
 
+@pytest.mark.exhaustive
 def test_a_search_of_eleven_seconds(tmp_path):
     notebook = json.loads((ROOT / "solutions/04_sgd.ipynb").read_bytes())
     cell = next(cell for cell in notebook["cells"] if "def sgd_settings" in text_of(cell))

@@ -86,6 +86,7 @@ def test_a_grader_that_nbgrader_stops_gives_no_score(for_nbgrader):
     code = """
 import signal
 from course_tools import hosted
+signal.signal(signal.SIGINT, signal.default_int_handler)  # as a kernel does
 hosted._scores_here = lambda name: signal.raise_signal(signal.SIGINT)
 try:
     hosted.require("quiz", "adagrad")

@@ -84,6 +84,8 @@ def regraded(name, tmp_path):
     ]
     assert list(filter(any, kept)) == list(filter(any, typed))
     assert all(row.pop("final") == "no" or row["total"] for row in grades.values())
+    for row in before:
+        row.pop("final", None)
     return {row["file"]: row for row in before}, grades, out
 
 
