@@ -95,8 +95,12 @@ def arguments(source, out, *more, of="06"):
 
 
 def grade(source, out, *more, of="06"):
-    """Less the notes on likeness, since many of these hand-ins are made from the solutions."""
     assert main(arguments(source, out, *more, of=of)) == 0
+    return grades_in(out)
+
+
+def grades_in(out):
+    """Less the notes on likeness, since many of these hand-ins are made from the solutions."""
     return {
         row["student"]: row | dict(notes=re.sub("(^|; )much like .*", "", row["notes"]))
         for row in rows(out / "grades.csv")

@@ -15,7 +15,7 @@ from course_tools.grading.lateness import Deadline
 from course_tools.grading.records import DAMAGED, FORMAT
 from course_tools.grading.store import Store
 from course_tools.intake.notebooks import cells_of
-from tests.classroom.making import code, grade, page, rows, worked, write
+from tests.classroom.making import code, grade, grades_in, page, rows, worked, write
 
 pytestmark = pytest.mark.usefixtures("prepared_once")
 
@@ -69,7 +69,7 @@ def test_that_test_fails_when_any_stored_file_is_damaged(tmp_path):
 
 def regraded(name, tmp_path):
     top = shutil.copytree(STORED / name, tmp_path / name)
-    out, before = top / "graded", rows(top / "graded/grades.csv")
+    out, before = top / "graded", list(grades_in(top / "graded").values())
     typed = [
         [row[c] for c in TYPED]
         for sheet in ("marks", "overrides")
