@@ -94,6 +94,8 @@ class Deadline:
             return self._unknown(bool(hand_in.file.is_late))
         lateness = Lateness(max(by - extension, NONE), by > extension)
         lateness.penalty = lateness.days * self.daily
+        if self.daily and arrival.is_disputed and allowance.late_by is None:
+            lateness.question = f"two worksheets differ on its extension: {self._remedy}"
         if due:
             lateness.remark = _on_other_files(hand_in, lateness, due + extension)
         if again := _from_iso(arrival.again):

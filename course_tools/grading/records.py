@@ -52,6 +52,7 @@ class Arrival:
     extension: str = ""
     uploads: str = ""  # a digest of all the files that it was said of
     again: str = ""  # the latest time at which those were uploaded, if that was later
+    is_disputed: bool = False  # the last worksheet had less of an extension, and called it late
 
 
 @dataclass

@@ -43,7 +43,8 @@ def _joined(before: Arrival | None, now: Arrival) -> Arrival:
     latest = before.again or before.time
     if now.time < latest or (now.time == latest and now.file != before.file):
         return before
-    now.extension = now.extension or before.extension
+    if now.time == latest and now.extension < before.extension:
+        now.extension, now.is_disputed = before.extension, bool(now.minutes_late)
     if now.uploads != before.uploads:
         return now
     # To upload the very same files again does not make them any later.

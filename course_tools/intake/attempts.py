@@ -10,7 +10,15 @@ from pathlib import PurePosixPath
 
 from course_tools.catalog.exam import Exam
 from course_tools.catalog.releases import versions_in
-from course_tools.intake.notebooks import Cell, Unreadable, bare, cells_of, declared, mentions
+from course_tools.intake.notebooks import (
+    Cell,
+    Unreadable,
+    bare,
+    cells_of,
+    declared,
+    mentions,
+    text_in,
+)
 from course_tools.intake.uploads import Upload
 
 TITLE = re.compile(r"^(?:# )?# (Set )?\d\d · ", re.M)  # of a lecture or a set, also in a script
@@ -100,7 +108,7 @@ def inspect(upload: Upload, exam: Exam) -> File:
     answers = sum(bool(defined[n] - _definitions(stub, n)) for n, stub in exam.stubs.items())
     is_whole = 2 * sum(map(bool, defined.values())) > len(defined)
     file = File(upload, content_of(exam, cells), *identity, answers, is_whole, digest=digest)
-    file.released_with = frozenset(versions_in(code))
+    file.released_with = frozenset(versions_in(text_in(data)))
     file.questions = frozenset(
         name
         for name, asked in exam.questions.items()

@@ -127,6 +127,36 @@ def test_the_same_files_on_moodle_keep_their_time(tmp_path):
         assert [row["total"] for row in grade(source, out, *given_last).values()] == ["22", "20"]
 
 
+@pytest.mark.parametrize("due", [(), ("--due", "2027-01-05 23:59")])
+@pytest.mark.parametrize("shorter", ["", " - Extension granted until: 5 January 2027, 11:59 PM"])
+def test_a_grade_waits_while_two_worksheets_differ_on_its_extension(tmp_path, due, shorter):
+    source, out = write(tmp_path / "in", {ANN: worked()}), tmp_path / "out"
+    status = "Submitted for grading - Extension granted until: 8 January 2027, 11:59 PM"
+    granted = worksheet(tmp_path / "1.csv", (5, "Ann Lee", status, LATE[1]))
+    other = worksheet(tmp_path / "2.csv", (5, "Ann Lee", LATE[0] + shorter, LATE[1]))
+
+    def total(*options):
+        row = grade(source, out, *options)["Ann Lee"]
+        return row["total"] if row["final"] == "yes" else "held"
+
+    assert total(*granted, *due, "--late-penalty", "1 point") == "22"
+    assert [total(*other), total(), total(*granted), total(*other)] == [
+        "held",
+        "held",
+        "22",
+        "held",
+    ]
+    type_into(out / "extensions.csv", "Ann Lee", **{"days late": "2"})
+    assert total(*other) == "20"
+
+
+def test_a_worksheet_with_a_newer_upload_takes_an_extension_back():
+    granted = Arrival("first", "2027-01-05T09:00:00", 0, "2027-01-08T23:59:00", "first")
+    newer = Arrival("second", "2027-01-07T01:59:00", 26 * 60, uploads="second")
+    known = _joined(granted, newer)
+    assert (known.extension, known.minutes_late, known.is_disputed) == ("", 26 * 60, False)
+
+
 @given(st.lists(st.integers(-3000, 3000), min_size=1, max_size=6))
 def test_whatever_worksheets_follow_the_same_files_are_as_late_as_at_first(minutes):
     known = None
@@ -170,13 +200,10 @@ def test_a_copy_s_pages_keep_their_own_entries_and_a_moved_folder_s_keep_theirs(
     assert Page(moved).about == mailed.about and Page(copy).about["copy"] == own != ""
 
 
-def test_a_question_that_the_notebook_lacks_is_not_taken_for_blank(tmp_path):
-    older = worked()
-    older["cells"] = [
-        cell
-        for cell in older["cells"]
-        if not text_of(cell).startswith(("## 8 ·", "**Your answer**"))
-    ]
+@pytest.mark.parametrize("also_deleted", [(), ("# Set 06",)])
+def test_a_question_that_the_notebook_lacks_is_not_taken_for_blank(tmp_path, also_deleted):
+    older, gone = worked(), ("## 8 ·", "**Your answer**", *also_deleted)
+    older["cells"] = [cell for cell in older["cells"] if not text_of(cell).startswith(gone)]
     grades = grade(write(tmp_path / "in", {"a.ipynb": older, "b.ipynb": worked()}), tmp_path / "o")
     assert [row["total"] for row in grades.values()] == ["", "22"]
 
