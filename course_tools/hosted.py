@@ -6,14 +6,14 @@ import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from course_lib.errors import CourseError
 from course_tools.catalog.exam import Exam
 from course_tools.files import save
-from course_tools.intake.attempts import counting, inspect, own_modules
+from course_tools.intake.attempts import File, counting, inspect, own_modules
 from course_tools.intake.notebooks import Unreadable
-from course_tools.intake.uploads import read_download
+from course_tools.intake.uploads import file_upload, read_download
 from course_tools.running.processes import Isolation, Launcher, why_no_isolation
 from course_tools.running.proving import best_launcher, prove
 from course_tools.running.scoring import Scores, score
@@ -62,27 +62,44 @@ def gradescope(top: Path) -> None:
     save(results / "results.json", json.dumps(report))
 
 
+def _notebooks_folder() -> Path:
+    """Where the kernel started, which the student's code may since have left."""
+    from IPython import get_ipython
+
+    shell = get_ipython()
+    return Path(shell.starting_dir) if shell and hasattr(shell, "kernel") else Path.cwd()
+
+
 @cache
 def _scores_here(name: str) -> Scores:
     """nbgrader runs a notebook in autograded/<student>/<assignment>, below the course's folder."""
-    paths = (folder / "hidden" / f"{name}.json" for folder in Path.cwd().parents)
+    here = _notebooks_folder()
+    paths = (folder / "hidden" / f"{name}.json" for folder in here.parents)
     if not (path := next(filter(Path.exists, paths), None)):
         raise CourseError(f"Put hidden/{name}.json beside nbgrader's source folder.")
+    notebook = here / f"{name}.ipynb"
+    files = [File(upload) for upload in read_download(here).uploads]
+    modules = own_modules(files, File(file_upload(notebook, here)))
     with best_launcher([path]) as launcher:
-        return score(
-            Exam.from_text(path.read_bytes()), Path(f"{name}.ipynb").read_bytes(), launcher
-        )
+        return score(Exam.from_text(path.read_bytes()), notebook.read_bytes(), launcher, modules)
+
+
+def _give_no_score(why: str) -> NoReturn:
+    """nbgrader takes any error for a 0, but reports a dead kernel."""
+    with suppress(OSError):  # `print` would write into the notebook, which is thrown away
+        os.write(sys.stderr.fileno(), f"{why}\n".encode(errors="replace"))
+    os._exit(1)
 
 
 def require(name: str, problem: str) -> None:
     """The body of an nbgrader test cell."""
     try:
-        got = _scores_here(name).by_problem[problem]
-    except KeyboardInterrupt:  # nbgrader takes any error for a 0, but reports a dead kernel
-        with suppress(OSError):  # `print` would write into the notebook, which is thrown away
-            os.write(sys.stderr.fileno(), f"nbgrader stopped the grader. {CONFIGURE}\n".encode())
-        os._exit(1)
-    if not got.passed:
+        scores = _scores_here(name)
+    except KeyboardInterrupt:
+        _give_no_score(f"nbgrader stopped the grader. {CONFIGURE}")
+    except Exception as error:
+        _give_no_score(f"The notebook was not graded. {type(error).__name__}: {error}")
+    if not (got := scores.by_problem[problem]).passed:
         raise AssertionError(got.told)
 
 

@@ -50,8 +50,12 @@ def release(course: Course, which: str, out: Path, form: str | None) -> None:
         if (out / assignment).exists() and (out / assignment).read_bytes() != made[assignment][0]:
             raise CourseError(f"{out / assignment} would be overwritten. Move or delete it first.")
         # The cases of `check` go with the notebook, since the installed zip may be another set's.
-        for path in (path for path in handout if Path(path).is_relative_to(CHECKS)):
-            save(out / "source" / name / path, handout[path])
+        beside = out / "source" / name
+        checks = {beside / p: file for p, file in handout.items() if Path(p).is_relative_to(CHECKS)}
+        for withdrawn in set((beside / CHECKS / name).glob("*.json")) - checks.keys():
+            withdrawn.unlink()
+        for place, file in checks.items():
+            save(place, file)
     for path, (content, reader) in made.items():
         save(out / path, content)
         print(f"{out / path}: {reader}")

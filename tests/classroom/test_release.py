@@ -7,11 +7,22 @@ import sysconfig
 import zipfile
 
 import pytest
+from jupyter_client.manager import start_new_kernel
 
 from course_lib.locations import ROOT
 from course_tools.authoring.sources import SOLUTION
 from course_tools.cli import main
-from tests.classroom.making import ADAM, FULL, SET, adam_with, linux_only, text_of, worked, write
+from tests.classroom.making import (
+    ADAM,
+    ANSWERS,
+    FULL,
+    SET,
+    adam_with,
+    linux_only,
+    text_of,
+    worked,
+    write,
+)
 from tests.exercises.sets import SOURCES
 
 pytestmark = pytest.mark.usefixtures("prepared_once")
@@ -102,3 +113,45 @@ def test_the_nbgrader_source_and_its_test_cells(tmp_path, monkeypatch):
     exec(tests[0], {})
     with pytest.raises(AssertionError, match="Not attempted"):
         exec(tests[2], {})
+
+
+@pytest.fixture
+def quiz(tmp_path):
+    """Releases an assignment of the given problems for nbgrader, and gives its source."""
+
+    def release(*problems):
+        (plan := tmp_path / "quiz.toml").write_text(f"problems = {list(problems)}")
+        assert main(["release", str(plan), "--out", str(tmp_path), "--format", "nbgrader"]) == 0
+        return tmp_path / "source/quiz/quiz.ipynb"
+
+    return release
+
+
+def test_a_second_nbgrader_release_drops_the_checks_of_a_withdrawn_problem(quiz):
+    quiz("adagrad", "adam").unlink()
+    checks = quiz("adagrad").parent / "exercises/checks/quiz"
+    assert [path.name for path in checks.iterdir()] == ["adagrad.json"]
+
+
+def test_nbgrader_finds_the_hand_in_and_its_modules_after_a_change_of_folder(tmp_path, quiz):
+    notebook = quiz("adagrad").read_text(encoding="utf-8")
+    files = {
+        "quiz.ipynb": worked(notebook=notebook, adagrad="from mine import adagrad"),
+        "mine.py": f"import numpy as np\n{ANSWERS['adagrad']}",
+    }
+    here = write(tmp_path / "autograded/kim/quiz", files)
+    kernel, client = start_new_kernel(cwd=here)
+    try:
+        code = "%cd ..\nfrom course_tools.hosted import require\nrequire('quiz', 'adagrad')"
+        reply = client.execute_interactive(code, timeout=300)["content"]
+    finally:
+        client.stop_channels()
+        kernel.shutdown_kernel(now=True)
+    assert reply["status"] == "ok", reply["evalue"]
+
+
+def test_nbgrader_gives_no_score_without_the_hidden_folder(tmp_path):
+    code = "from course_tools.hosted import require\n"
+    code += "try: require('quiz', 'adagrad')\nexcept Exception: print('scored 0')"
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stdout) == (1, b"") and b"Put hidden/quiz.json" in done.stderr
