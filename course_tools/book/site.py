@@ -22,6 +22,7 @@ from course_tools.catalog.course import Course, number_of
 from course_tools.files import save
 
 TITLE = "Optimization for deep learning"
+PARTS = {"Part I · The methods": range(9), "Part II · Deep networks, and proofs": range(9, 13)}
 MARKER = "_static/book.css"
 OWN_FOLDERS = ("_static", "notebooks", "exercises", "slides")
 TEMPLATES = Environment(
@@ -46,6 +47,12 @@ class Chapter:
 
     lecture: Page | None
     exercises: Page | None
+
+    @property
+    def part(self) -> str:
+        """Its title, or "" for a chapter that is in neither, such as a midterm."""
+        number = int(number_of(self.lecture.name)) if self.lecture else None
+        return next((title for title, numbers in PARTS.items() if number in numbers), "")
 
 
 def build_book(course: Course, out: Path, edition: Edition) -> Path:
@@ -88,6 +95,7 @@ def _site(course: Course, sets: list[Published], python: Runtime | None) -> File
         _render,
         title=TITLE,
         chapters=chapters,
+        by_part={part: [c for c in chapters if c.part == part] for part in (*PARTS, "")},
         style=assets.add_in_place(MARKER, style()),
         script=assets.add_in_place("_static/book.js", script()),
         python=python and _installed(python, sets, assets),

@@ -90,6 +90,17 @@ def test_a_display_is_cut_only_between_whole_formulas(parts):
     assert pieces(r" \qquad\qquad ".join(parts)) == parts
 
 
+def test_the_cover_and_the_contents_show_the_two_parts(book, open_page):
+    page = open_page(book / "index.html")
+    for heading in (".cover h2", "#book-contents .part"):
+        parts = {
+            each.inner_text().split(" · ")[0]: each.locator("+ ol > li").all_inner_texts()
+            for each in page.locator(heading).all()
+        }
+        numbers = {part: [int(row[:2]) for row in rows] for part, rows in parts.items()}
+        assert numbers == {"Part I": [*range(9)], "Part II": [9, 10, 11, 12]}
+
+
 def test_a_phone_has_the_contents_and_can_enlarge_a_figure(book, open_page):
     page = open_page(book / "index.html", viewport=PHONE, has_touch=True, color_scheme="dark")
     page.get_by_label("Contents").first.tap()
