@@ -28,6 +28,7 @@ class Editable:
     problem: str = ""
     version: str = ""  # of the problem
     label: str = ""  # the first line of a written answer, which the reader does not edit
+    check: str = ""  # of a demonstration, its call of `check` alone
     feeds: bool = True  # whether it is run before the cells below it
     wakes: bool = False  # whether it is run as it comes into view
     heavy: bool = False  # whether it keeps its recording until the reader asks for more

@@ -1,5 +1,6 @@
 """Which exercise sets a book publishes, and each as a page."""
 
+import ast
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,6 +64,11 @@ def _checks(source: Source) -> list[Path]:
     raise CourseError(f"{source.name} has changed since it was built. Run `course build` first.")
 
 
+def _check_in(demonstration: str) -> str:
+    (statement,) = ast.parse(demonstration).body
+    return ast.unparse(statement.test if isinstance(statement, ast.If) else statement)
+
+
 def exercise_page(chosen: Published) -> Page:
     """The blank exercise, with any solution folded below the cells that try it."""
     source, recordings = chosen.source, [Recording.read(path) for path in chosen.checks]
@@ -97,6 +103,7 @@ def exercise_page(chosen: Published) -> Page:
         elif cell.cell_type == "code":
             shows = is_demonstration(cell.source)
             own = Editable(cell.id, cell.source, index, feeds=not shows)
+            own.check = _check_in(cell.source) if shows else ""
             parts.append(Code(cell.source, "The check" if shows else "", editable=own))
         elif cell.cell_type == "markdown":
             parts += prose(full, source.name)

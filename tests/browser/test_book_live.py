@@ -190,6 +190,8 @@ def test_mistakes_are_told_and_earn_nothing(shared_tab):
         ("def adam(f, w:\n    pass", "SyntaxError"),
         ("x = 1\nprint('<b>as typed</b>')\n1 / 0", "<b>as typed</b>"),
         ("import torch", "no torch"),
+        ("NAME = input('Name? ')", "cannot wait for typing"),
+        (adam_with("breakpoint()"), "cannot wait for typing"),
         ("raise SystemExit", "SystemExit"),
         ("def deep(): deep()\ndeep()", "RecursionError"),
         (adam_with("w[5]"), "w[5]"),

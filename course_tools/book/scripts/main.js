@@ -53,7 +53,7 @@ function setUpLive(isSlides) {
     else setUpCode(cell, runner);
     if (cell.problem) cell.draft.listeners.push(showProgress);
   }
-  if (PAGE.notebook) setUpNotebook(cells);
+  if (PAGE.notebook) setUpNotebook(cells, runner);
   if (PAGE.path) showStrandedWork(cells);
   watchStorage(() => {
     for (const { draft } of cells) draft.refresh();

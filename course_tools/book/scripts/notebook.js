@@ -75,11 +75,11 @@ async function load(file, cells) {
     draft.replace(parts.filter(Boolean).join(label ? "\n\n" : "\n\n\n"));
   }
   const rest = ` ${answers.unplaced} of its notes or pictures have no place here: keep the file.`;
-  const kept = "What it replaced is under “Your earlier versions”. Check each answer to count it.";
+  const kept = "What it replaced is under “Your earlier versions”. “Check all” counts its points.";
   return `${file.name} is loaded. ${kept}${answers.unplaced ? rest : ""}`;
 }
 
-export function setUpNotebook(cells) {
+export function setUpNotebook(cells, runner) {
   const [picker, report] = [one(".work input"), one(".work [role=status]")];
   one(".work .download").onclick = () => {
     for (const { draft } of cells) draft.refresh();
@@ -87,6 +87,11 @@ export function setUpNotebook(cells) {
     const download = `${PAGE.path.split("/").at(-1)}.ipynb`;
     make("a", { href: URL.createObjectURL(file), download }).click();
     noteDownload();
+  };
+  one(".work .check-all").onclick = async ({ target }) => {
+    [target.disabled, report.textContent] = [true, "Checking…"];
+    report.textContent = await runner.checkAll();
+    target.disabled = false;
   };
   one(".work .load").onclick = () => picker.click();
   picker.onchange = async () => {

@@ -8,6 +8,7 @@ import { replay } from "./replay.js";
 const HEAVY = "This lab is slow in a browser, which lacks numpy's fast matrix routines.";
 const LEFT_OUT =
   "Your code is kept. The cells below will run without this one until you change it.";
+const PRINTED = "On the case that was stopped, your answer began by printing:";
 const SLOW_SHOW =
   "Your points are counted. What follows only shows your code at work, and is slow in a browser. " +
   "You may stop it.";
@@ -60,18 +61,39 @@ export class Runner {
       this.python.stop(); // the text that was mended may never end
       await new Promise((resolve) => setTimeout(resolve)); // until its run has been tidied away
     }
-    const [group, below] = [[cell], this.cells.slice(this.cells.indexOf(cell) + 1)];
-    while (PAGE.notebook && below[0]?.box === group.at(-1).box.nextElementSibling) {
-      group.push(below.shift());
-    }
-    await this.run(group);
-    if (!PAGE.notebook) for (const each of below) this.sleep(each); // they may use what changed
+    if (PAGE.notebook) return this.run(this.withThoseBelow(cell));
+    await this.run([cell]);
+    const below = this.cells.slice(this.cells.indexOf(cell) + 1);
+    for (const each of below) this.sleep(each); // they may use what changed
   }
 
-  async run(group) {
+  withThoseBelow(cell) {
+    const [group, below] = [[cell], this.cells.slice(this.cells.indexOf(cell) + 1)];
+    while (below[0]?.box === group.at(-1).box.nextElementSibling) group.push(below.shift());
+    return group;
+  }
+
+  // Without the demonstrations, which can take minutes. Resolves to a sentence for the reader.
+  async checkAll() {
+    const answers = this.cells.filter(
+      ({ problem, draft }) => problem && draft.text !== draft.source,
+    );
+    if (!answers.length) return "There is no answer to check yet.";
+    if (this.cells.some((cell) => cell.isRunning)) return "A cell is running. Wait, or stop it.";
+    for (const cell of answers) {
+      const why = await this.run(this.withThoseBelow(cell), (it) => it.check || it.draft.text);
+      if (why) return `${why} Checking got as far as ${cell.problem}.`;
+    }
+    const wrong = answers.filter(({ draft, version }) => draft.record.earned !== version);
+    if (!wrong.length) return "Every answer that you have written passed.";
+    return `Did not pass: ${wrong.map(({ problem }) => problem).join(", ")}.`;
+  }
+
+  // Resolves to "" when the cells have run, or to why they were cut short.
+  async run(group, textOf = (cell) => cell.draft.text) {
     const { python, cells } = this;
     const above = cells.slice(0, cells.indexOf(group[0])).filter((each) => this.feeds(each));
-    const texts = new Map(cells.map((cell) => [cell, cell.draft.text]));
+    const texts = new Map(cells.map((cell) => [cell, textOf(cell)]));
     const sent = (cell) => ({ key: cell.key, source: texts.get(cell) });
     for (const cell of group) {
       Object.assign(cell, { life: python.life, stoppedAt: null, isRunning: true });
@@ -84,8 +106,12 @@ export class Runner {
     else if (python.isBusy) this.say(group.at(-1), "Waiting for another cell to finish.");
     let current = null; // the cell that Python is in
     let passed = 0; // a timer, which starts when an answer earns its points
+    let held = ""; // what an answer has printed on the case that `check` is trying
     const hear = (event) => {
       const cell = cells.find(({ key }) => key === event.key);
+      // An answer that passed may since have lost something that it needs from a cell above.
+      const hasFailed = event.kind === "error" && cell.problem && group.includes(cell);
+      if (hasFailed) cell.draft.judge(texts.get(cell), "");
       if (event.kind === "began") {
         if (!current) this.say(group.at(-1));
         if (group.includes(current)) current.outputs.end();
@@ -94,11 +120,13 @@ export class Runner {
         const answer = cells.find(({ problem }) => problem === event.problem);
         answer?.draft.judge(texts.get(answer), event.earned ? answer.version : "");
         if (answer && event.earned) passed ||= setTimeout(() => this.say(cell, SLOW_SHOW), 2500);
-      } else if (group.includes(cell)) cell.outputs.add(event);
+      } else if (event.kind === "held") held = event.text;
+      else if (group.includes(cell)) cell.outputs.add(event);
       else this.say(group[0], `${whereIs(cell)} failed: ${event.text.split("\n").at(-1)}`);
     };
     const why = await python.ask({ above: above.map(sent), cells: group.map(sent) }, hear);
     clearTimeout(passed);
+    if (held) current.outputs.add({ kind: "text", text: `${PRINTED}\n${held}` });
     if (passed) this.say(group.at(-1));
     for (const cell of group) {
       cell.isRunning = false;
@@ -111,6 +139,7 @@ export class Runner {
       if (isOwed) this.sleep(cell);
     }
     if (why) this.stopped(group, current, why, texts.get(current));
+    return why;
   }
 
   // The cell that Python was in may never end. It is not run again unless the reader asks.

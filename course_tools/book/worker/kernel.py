@@ -5,6 +5,7 @@ that has been deleted from the page cannot help an answer to pass.
 """
 
 import ast
+import io
 import json
 import linecache
 import sys
@@ -14,12 +15,16 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import course_lib
 from course_tools.book.worker.outputs import Outputs, Post
 
 CELLS = "/cells/"  # where the reader's code seems to be
+NO_TYPING = (
+    "This page cannot wait for typing, as input() and breakpoint() do. "
+    "Write the value in your code, or print what you want to see."
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,16 @@ class Events:
         self.listeners.remove(listener)
 
 
+class NoKeyboard(io.TextIOBase):
+    """Stands in for stdin, since a worker cannot wait for what is typed into its page."""
+
+    def read(self, _: int | None = -1) -> NoReturn:
+        raise OSError(NO_TYPING)
+
+    def readline(self, _: int = -1) -> NoReturn:  # type: ignore[override]
+        raise OSError(NO_TYPING)
+
+
 class Kernel:
     """It is also the little of IPython's shell that course_lib asks for."""
 
@@ -56,15 +71,16 @@ class Kernel:
             module = sys.modules[name] = ModuleType(name)
             vars(module).update(get_ipython=lambda: self, display=self.display)
         vars(course_lib)["check"] = self.check
+        sys.stdin = NoKeyboard()
         warnings.filterwarnings("ignore", "tqdm:disabling monitor")  # there are no threads
 
     def display(self, *things: Any, **options: Any) -> None:
         self.current.display(*things, **options)
 
     def check(self, name: str, answer: Any) -> Any:
-        from course_lib.checking import check  # which a lecture need not wait for
+        from course_tools.book.worker.watching import check  # which a lecture need not wait for
 
-        verdict = check(name, answer)
+        verdict = check(name, answer, self.current)
         if not self.current.silent:
             earned = verdict.passed and not verdict.borrowed
             self.current.send("verdict", problem=verdict.name, earned=earned)

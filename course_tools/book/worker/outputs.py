@@ -37,6 +37,7 @@ class Outputs(io.TextIOBase):
         self.post, self.key, self.silent = post, key, silent
         self.labs: list[Shown] = []
         self.writes = self.letters = self.displays = 0
+        self.held = ""
 
     def send(self, kind: str, **content: Any) -> None:
         self.post(as_json(dict(key=self.key, kind=kind) | content))
@@ -49,6 +50,12 @@ class Outputs(io.TextIOBase):
         is_last = self.writes == MOST_WRITES or self.letters >= MOST_LETTERS
         self.send("text", text=text[:room] + TOO_MUCH if is_last else text)
         return len(text)
+
+    def hold(self, text: str) -> None:
+        """The page keeps the latest such text, and shows it only if the cell is stopped."""
+        if text != self.held and not self.silent:
+            self.held = text
+            self.send("held", text=text)
 
     def display(self, *things: Any, raw: bool = False, **_: Any) -> None:
         """As IPython's."""
