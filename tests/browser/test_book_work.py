@@ -101,6 +101,16 @@ def test_refused_storage_is_said_and_the_work_can_still_be_taken(served, browser
     page.close()
 
 
+def test_the_browser_is_asked_to_keep_the_work_and_the_reader_told_it_may_not(served, browser):
+    with watched_page(browser) as page:
+        page.add_init_script("window.asked = 0; navigator.storage.persist = async () => !++asked")
+        page.goto(served + EXERCISE)
+        assert page.evaluate("asked") == 0
+        page.locator(f"{cell('adam')} .cm-content").press_sequentially("# mine")
+        assert page.evaluate("asked") == 1 and page.complaints == []
+        expect(page.locator(".work.if-live")).to_contain_text("may erase it")
+
+
 @in_chromium
 def test_a_notebook_from_jupyter_or_colab_is_loaded_whole(served, tabs, tmp_path):
     tab = tabs(served + EXERCISE)

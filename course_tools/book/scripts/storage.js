@@ -10,6 +10,7 @@ const REFUSED =
   "Download your notebook, or copy your code, before you leave this page.";
 const unkept = new Map(); // what the browser refused, which lasts only as long as the page
 let isAtRisk = false;
+let persisting = null;
 
 const nameOf = (...names) =>
   JSON.stringify(["course-book", 1, new URL(addressOf("")).pathname, ...names]);
@@ -37,6 +38,8 @@ export const readRecord = (path, key) => readEntry(nameOf(path, key));
 
 export function writeRecord(path, key, record) {
   writeEntry(nameOf(path, key), record);
+  // Unless it grants this, a browser may evict the work. Firefox asks the reader, so not sooner.
+  persisting ??= navigator.storage?.persist?.().catch(() => false);
   const refused = [...unkept.keys()].some((name) => name.startsWith(startOf(path)));
   if (refused !== isAtRisk) alertOf("storage", refused && REFUSED);
   isAtRisk = refused;
