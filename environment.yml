@@ -31,7 +31,7 @@ dependencies:
   - hypothesis>=6.100
   - nbval>=0.11
   - pandas>=2.2
-  - pytest>=8.2
+  - pytest>=9
   - pytest-xdist>=3.6
   - pyyaml>=6
   - scipy>=1.13

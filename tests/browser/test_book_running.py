@@ -94,3 +94,16 @@ def test_a_loaded_notebook_is_checked_at_once_and_stop_shows_what_was_printed(se
         tab.click(".check-all")
         tab.wait(f"!{found('.check-all')}.disabled", PATIENCE)
         assert tab.text(".work .progress").startswith(points)
+
+
+@in_chromium
+def test_a_lab_that_is_moved_while_its_cell_still_runs_answers(served, tabs):
+    tab = tabs(f"{served}exercises/03_gradient_descent.html")
+    source = """import time
+from course_lib.display import Slider, lab
+display(lab(lambda k: f"k is {k}", k=Slider("k", 1, 0, 5)))
+time.sleep(2)"""
+    paste(tab, KEY, source)
+    tab.press("Shift+Enter")
+    tab.page.press(f"{cell(KEY)} .controls input", "ArrowRight", timeout=1000 * PATIENCE)
+    tab.wait(f"{found(f'{cell(KEY)} .message')}.innerText === 'k is 2'", 30)

@@ -159,7 +159,7 @@ export class Runner {
   }
 
   async move(cell, number, request, show) {
-    if (cell.isRunning) return; // and is about to replace this lab
+    if (cell.isRunning && cell.outputs.isOld) return; // this lab is about to be replaced
     if (cell.life !== this.python.life) return this.run([cell]); // the Python that made it has gone
     const why = await this.python.ask({ key: cell.key, number, request }, show);
     if (why) this.stopped([], cell, why, null);
