@@ -123,7 +123,7 @@ def _difference(actual: Any, expected: Any, what: str = "result") -> str:
 
 def shown(value: Any) -> str:
     if isinstance(value, list):
-        more = ", …" if len(value) > 4 else ""
+        more = ", …" if len(value) > 4 else "," if len(value) == 1 else ""
         return f"({', '.join(map(shown, value[:4]))}{more})"
     if (array := numbers(value)) is None:
         return repr(value)

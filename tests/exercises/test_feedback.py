@@ -271,6 +271,7 @@ def test_a_demonstration_takes_lists_where_its_check_does(name):
 def test_a_result_of_the_wrong_form_is_shown():
     message = check("sgd_settings", lambda: (20, 0.05, 0.0)).message
     assert "It returns (20, 0.05, 0)" in message and "hashable" not in message
+    assert "It returns (20,)" in check("sgd_settings", lambda: (20,)).message
 
 
 @pytest.mark.parametrize("name", ["gd", "relative_error", "minibatches", "sgd_settings"])
