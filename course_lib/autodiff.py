@@ -61,7 +61,7 @@ class Tape:
             for array in self.locked:
                 array.flags.writeable = True
         if value.size != 1 or value.dtype.kind not in "biuf":
-            refuse(f"the result {value}", "Return one number: is a np.sum missing?")
+            refuse(f"the result {value}", "Return one number (is a np.sum missing?)")
         slopes = {result.place: np.ones_like(value)} if isinstance(result, Traced) else {}
         return float(value.item()), partial(self.backward, slopes, w)
 
