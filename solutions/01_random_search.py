@@ -98,16 +98,22 @@ def radius_cases(rng):
     return [steps("400 steps", 400, f, start, rng=draws, **factors)]
 
 
+def steps_until_stuck(tried, before):
+    """How many steps came before the radius shrank to nothing, or 0 if it never did."""
+    if not 0 < len(tried) < len(before):
+        return 0
+    return int(np.argmax(np.linalg.norm(tried - before[: len(tried)], axis=1) < 1e-9))
+
+
 def judge_adaptive_search(path, f, w, rng, grow, shrink):
     tried, loss, before = new_points(f, w), f.function, np.vstack([w, path[:-1]])
     yield "the directions are drawn from `rng`", rng
+    stuck = steps_until_stuck(tried, before)
+    if stuck:  # rounding then makes the tries repeat, so the slip shows only in the steps before
+        tried, before, path = tried[:stuck], before[:stuck], path[:stuck]
     yield "each step tries one new point", tried.shape == path.shape
     radii = np.linalg.norm(tried - before, axis=1)
     yield "the first try is at distance 1", np.isclose(radii[0], 1), f"It is at {radii[0]:.6g}."
-    directions = (tried - before) / radii[:, None]
-    yield "the directions point every way", np.abs(np.sign(directions).mean(axis=0)).max() < 0.4
-    peaked = np.mean(directions**4) * len(w) * (len(w) + 2) / 3  # 1 on average, if they are even
-    yield "all directions are equally likely", 0.9 < peaked < 1.15
     better = np.array([loss(a) < loss(b) for a, b in zip(tried, before, strict=True)])
     kept = np.where(better[:, None], tried, before)
     yield "it moves when the try is better, and only then", np.allclose(path, kept)
@@ -119,6 +125,11 @@ def judge_adaptive_search(path, f, w, rng, grow, shrink):
     ]:
         note = f"The factors that it uses average {seen.mean():.3g}." if len(seen) else ""
         yield f"a {event} multiplies the radius by `{name}`", np.allclose(seen, wanted, 1e-3), note
+    directions = (tried - before) / radii[:, None]
+    yield "the directions point every way", np.abs(np.sign(directions).mean(axis=0)).max() < 0.4
+    peaked = np.mean(directions**4) * len(w) * (len(w) + 2) / 3  # 1 on average, if they are even
+    yield "all directions are equally likely", 0.9 < peaked < 1.15
+    yield "the radius does not shrink to nothing", not stuck
 
 
 def budget_cases(rng):

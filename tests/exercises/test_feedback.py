@@ -72,6 +72,19 @@ def test_no_false_cause_and_the_true_line(name, edit, mistake, false, line):
         assert verdict.line is None or verdict.line.startswith("guess = ")
 
 
+@pytest.mark.parametrize(
+    ("edit", "requirement", "mistake"),
+    [
+        ({"radius * shrink": "radius / 2"}, "a failure multiplies", "wrong-shrinking"),
+        ({"radius * grow": "radius * shrink"}, "the radius by `grow`", "wrong-growth"),
+        ({"rng.normal": "rng.random"}, "the directions point every way", "positive-directions"),
+    ],
+)
+def test_a_radius_that_shrinks_to_nothing_does_not_hide_the_slip(edit, requirement, mistake):
+    verdict = slipped("adaptive_search", edit)
+    assert requirement in verdict.message and verdict.mistake == mistake
+
+
 @pytest.mark.parametrize("edit", [{"return w": "return w0"}, {"0.007": "1e-8"}])
 def test_standing_still_is_not_blowing_up(edit, monkeypatch):
     monkeypatch.setattr(search, "SECONDS", 0.1)
