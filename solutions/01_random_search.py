@@ -182,7 +182,7 @@ PROBLEMS = [
             ),
             Mistake(
                 "always-moves",
-                "Every guess is being kept, whatever its loss.",
+                "Is a guess kept without its loss being compared with that of `w`?",
                 {"f(guess) < f(w)": "f(guess) < np.inf"},
                 {"f(guess) < f(w)": "True"},
             ),
