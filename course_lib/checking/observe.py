@@ -114,11 +114,11 @@ def attempt(answer: Answer, case: Case, ask: Ask | None = None) -> Observation:
     except KeyboardInterrupt as error:
         seen.fault, seen.line = Fault.INTERRUPTED, own_line(error)
     except (Exception, SystemExit) as error:
+        seen.error, seen.line = type(error).__name__, own_line(error)
         misshapen = Fault.SHAPE if isinstance(error, ValueError) else Fault.FORM
         innermost = [frame for frame, _ in walk_tb(error.__traceback__)][-1]
         by_stepper = innermost.f_globals.get("__name__") == Stepper.__module__
-        seen.fault = misshapen if by_stepper else Fault.ERROR
-        seen.error, seen.line = type(error).__name__, own_line(error)
+        seen.fault = misshapen if by_stepper and not seen.line else Fault.ERROR  # or its own `run`
         seen.text = str(error)[:500]
     if case.steps:
         seen.result = np.reshape(seen.result, (-1, *np.shape(case.arguments["w"])))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
-from course_lib import Quadratic, check, gd, grad, run, value_and_grad
+from course_lib import Objective, Quadratic, check, gd, grad, run, value_and_grad
 from course_lib.checking import search
 from course_lib.checking.recordings import find
 from course_tools.authoring.recorder import edited
@@ -83,6 +83,17 @@ def test_no_false_cause_and_the_true_line(name, edit, mistake, false, line):
 def test_a_radius_that_shrinks_to_nothing_does_not_hide_the_slip(edit, requirement, mistake):
     verdict = slipped("adaptive_search", edit)
     assert requirement in verdict.message and verdict.mistake == mistake
+
+
+@pytest.mark.parametrize(
+    ("steps", "options", "error"), [(3, dict(rate=0.1), "TypeError"), (2.5, {}, "ValueError")]
+)
+def test_a_refused_call_of_run_is_not_blamed_on_what_the_answer_returns(steps, options, error):
+    def final_project(gradient, w0, budget):
+        return run(gd, Objective(lambda w: 0, gradient), w0, steps, **options).w
+
+    message = check("final_project", final_project).message
+    assert message.startswith(f"It raises {error} in the line `return run(")
 
 
 @pytest.mark.parametrize("edit", [{"return w": "return w0"}, {"0.007": "1e-8"}])
