@@ -154,7 +154,7 @@ class MarkSheets:
                 rows[key].append(ours.add_row())
             marked = [row for row in rows[key] if _is_typed_in(ours, row)] or rows[key][:1]
             for row in marked if key in marks else ():
-                if key in changed_in_workbooks or _is_outdated(ours, row, work):
+                if key in changed_in_workbooks or self._is_outdated(ours, row, work):
                     flag = ours.cell(row, "flag")
                     ours.fill(row, "flag", flag if CHANGED in flag else f"{flag} {CHANGED}".strip())
             page.compare(key, work, marks.get(key), rows[key], self.worth[key[1]])
@@ -165,7 +165,7 @@ class MarkSheets:
                 ours.fill(row, "item", key[1])
                 ours.fill(row, "student", as_text(self.students.get(key[0]) or group_name(key[0])))
                 ours.fill(row, "work", as_text(work.shown[:8000]))
-                ours.fill(row, "version", work.version)
+                ours.fill(row, "version", work.stamp)
         self.store.save_typed(ours)
         marks = self.marks() | page.marks
         self._flag(marks)
@@ -182,20 +182,20 @@ class MarkSheets:
         for sheet in workbooks:
             for row in (row for row in sheet.rows if _is_typed_in(sheet, row)):
                 key = self._key(sheet, row)
-                if key in works and _is_outdated(sheet, row, works[key]):
-                    change = " ".join([*key, sheet.cell(row, "version"), works[key].version])
+                if key in works and self._is_outdated(sheet, row, works[key]):
+                    change = " ".join([*key, sheet.cell(row, "version"), works[key].stamp])
                     if change not in raised:
                         changed.add(key)
                         self.index.raised.append(change)
         return changed
 
+    def _is_outdated(self, sheet: Sheet, row: Row, work: Work) -> bool:
+        mark = self._read(sheet, row)
+        return work.has_changed(sheet.cell(row, "version"), mark.value if mark else None)
+
 
 def _is_typed_in(sheet: Sheet, row: Row) -> bool:
     return bool(sheet.cell(row, "mark") or sheet.cell(row, "comment"))
-
-
-def _is_outdated(sheet: Sheet, row: Row, work: Work) -> bool:
-    return not work.version.startswith(sheet.cell(row, "version"))
 
 
 def _where(sheet: Sheet, row: Row) -> str:

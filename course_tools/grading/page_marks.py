@@ -89,7 +89,7 @@ class PageMarks:
             self._lower(CHANGED, rows)
             return
         shown, version = (self.sheet.cell(rows[0], name) for name in ("on the page", "version"))
-        if version != work.version or any(entry.id not in shown for entry in said):
+        if not version.startswith(work.version) or any(entry.id not in shown for entry in said):
             self._raise(CHANGED, rows)
 
     def _raise(self, flag: str, rows: list[Row]) -> None:

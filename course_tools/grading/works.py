@@ -19,6 +19,21 @@ class Work:
     version: str  # if this changes, a mark is flagged; one that only grows longer is the same
     listed: bool = True  # whether it gets a row before anyone asks for one
     is_right: bool = False  # code that passes, so that part points from a page no longer apply
+    earned: float | None = None  # what the grader gives for it, if it is code
+    verdicts: tuple[str, ...] = ("",)  # on that code: its own, and that of the whole score
+
+    @property
+    def stamp(self) -> str:
+        """For a row's `version`. A corrected problem changes it, though the file is the same."""
+        return self.version + self.verdicts[0]
+
+    def has_changed(self, stamp: str, mark: float | None) -> bool:
+        """Since a row got that stamp. The row for a problem may have been the whole score's."""
+        if any((self.version + verdict).startswith(stamp) for verdict in self.verdicts):
+            return False
+        if self.earned is None or not stamp.startswith(self.version):
+            return True
+        return mark is not None and not isclose(mark, self.earned, abs_tol=0.006)
 
 
 @dataclass

@@ -5,6 +5,7 @@ import pytest
 from course_tools.cli import main
 from tests.classroom.making import (
     ESSAY,
+    FULL,
     arguments,
     grade,
     own_course,
@@ -98,3 +99,33 @@ def test_a_share_stands_beside_a_built_in_mistake_of_the_same_id(tmp_path, monke
     side.write_text(side.read_text("utf-8").replace("overwrites-moments", "ascent"), "utf-8")
     source = write(tmp_path / "in", {"kim.ipynb": worked(adam=SLIP)})
     assert grade(source, tmp_path / "out")["kim"]["score"] == "21"
+
+
+def test_an_override_is_flagged_once_a_corrected_problem_passes(tmp_path, monkeypatch):
+    solution = own_course(tmp_path, monkeypatch)
+    side = solution.with_suffix(".py")
+    side.write_text(side.read_text("utf-8") + "\nPROBLEMS[0].mistakes = []", "utf-8")
+    replace(solution, "r = r + g**2", "r = r + 2 * g**2")
+    typed = dict(
+        part=("adagrad", "1"),
+        whole=("score", "21"),
+        restored=("adagrad", "2"),
+        other=("adam", "1"),
+    )
+    files = {f"{name}.ipynb": worked() for name in typed}
+    source, out = write(tmp_path / "in", files), tmp_path / "out"
+    grade(source, out)
+    for name, (item, mark) in typed.items():
+        type_into(out / "overrides.csv", name, item=item, mark=mark)
+    assert not any("was marked" in row["notes"] for row in grade(source, out).values())
+
+    replace(solution, "r = r + 2 * g**2", "r = r + g**2")
+    grades = grade(source, out)
+    assert {name for name in typed if grades[name]["final"] == "no"} == {"part", "whole"}
+    type_into(out / "overrides.csv", "part", flag="")
+    type_into(out / "overrides.csv", "whole", mark="")
+    grades = grade(source, out)
+    assert [(grades[name]["score"], grades[name]["final"]) for name in ("part", "whole")] == [
+        (str(FULL - 1), "yes"),
+        (str(FULL), "yes"),
+    ]
