@@ -105,7 +105,8 @@ def _canvas(path: str) -> Reading | None:
             found.is_late = match.start(1) > 0
             found.reply = match[0] + REPLY if match[2] else ""
             return found
-        uploaded = rf"([^/]*?)(?:_{late})?((?:_{number}){{2,}})_(?=[^/])"
+        further = rf"(?:_(?!\d\d_[a-z]){number})*"  # but not the 10 of 10_depth.ipynb
+        uploaded = rf"([^/]*?)(?:_{late})?((?:_{number}){{2}}{further})_(?=[^/])"
         typed = rf"([^/]*?)(?:_{late})?(_{number})_(?=(?:text|link)\.html$)"
         if match := re.match(uploaded, name) or re.match(typed, name):
             numbers = match[2].split("_")[1:]

@@ -77,6 +77,13 @@ def test_canvas(tmp_path):
     assert all(name in by_hand.partition("</li>")[0] for name in ("typed", "by mail"))
 
 
+def test_a_set_s_number_is_not_one_of_canvas_s(tmp_path):
+    names = ["kim_11_900_10_own0.ipynb", "team_3_14_903_12_own1.ipynb"]
+    entries = returned(tmp_path, names)
+    assert entries == {"kim_11_900_feedback.html": 0, "team_3_14_903_feedback.html": 1}
+    assert ">10_own0.ipynb<" in page(tmp_path / "out", "kim")
+
+
 def test_a_file_that_was_moved_to_another_student_takes_no_page_to_the_first(tmp_path):
     names = ["kim_11_900_own0.ipynb", "kim_11_950_own1.ipynb", "lee_12_901_own2.ipynb"]
     returned(tmp_path, names, "--layout", "canvas")
