@@ -1,6 +1,9 @@
 """An author's slips that would otherwise reach students: leaks, typos, cases that drift."""
 
+import ast
 import re
+from contextlib import suppress
+from textwrap import dedent
 
 import numpy as np
 
@@ -8,7 +11,7 @@ from course_lib.classroom.authoring import Problem
 from course_lib.errors import CourseError
 from course_tools.authoring.notebook_files import read_notebook
 from course_tools.authoring.recorder import blaming
-from course_tools.authoring.sources import SOLUTION, Source, Task, solution_only
+from course_tools.authoring.sources import SOLUTION, Source, Task, public_code, solution_only
 from course_tools.intake.notebooks import bare
 from course_tools.plain_text import dumps
 
@@ -28,6 +31,7 @@ def proofread(source: Source) -> None:
             raise CourseError("In overrides.csv, `score` means the whole score. Use another name.")
         if task.problem:
             _refuse_copy(task, others)
+            _refuse_copy_in_judge(task, source.home(task))
             _refuse_misspelt_check(task.name, "\n".join(others))
             with blaming(task):
                 _refuse_unsound_cases(task.problem, task.source)
@@ -43,6 +47,21 @@ def _refuse_copy(task: Task, others: list[str]) -> None:
             f"{task.name}: another code cell repeats its solution, and would go to students. "
             "Tag that cell `solution`, or delete it."
         )
+
+
+def _refuse_copy_in_judge(task: Task, home: Source) -> None:
+    assert task.problem
+    public = bare(public_code(home.hidden_side, task.problem))
+    for other in home.problems if public else ():
+        secret = other.secret
+        with suppress(SyntaxError):  # spelt as `public_code` spells it
+            body = dedent(SOLUTION.findall(other.source)[0][1])
+            secret = bare(ast.unparse(ast.parse(body)))
+        if len(secret) >= SHORTEST_SECRET and secret in public:
+            raise CourseError(
+                f"{task.name}: its judge or oracle repeats the solution of {other.name}, and would "
+                "go to students. Judge what must hold of the result, or leave out the judge."
+            )
 
 
 def _refuse_misspelt_check(name: str, handed_out: str) -> None:

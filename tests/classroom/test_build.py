@@ -75,6 +75,29 @@ def test_a_rubric_must_be_inside_the_markers(course, capsys, leaks):
     assert ("why: its rubric" in capsys.readouterr().err) == leaks
 
 
+JUDGED = """
+def reference(f, w, v, lr, rho):
+    v = (rho * v) + f.grad(w)
+    w = w - lr * v
+    return dict(w=w, v=v)
+
+
+def judge(result, **arguments):
+    yield "It is as it should be.", bool(reference)
+
+
+PROBLEMS[0].judge, PROBLEMS[0].mistakes = judge, []
+"""
+
+
+def test_a_judge_must_not_hold_a_solution(course, capsys):
+    side = course / f"solutions/{NAME}.py"
+    side.write_text(side.read_text("utf-8") + JUDGED, "utf-8")
+    (course / "hw.toml").write_text('problems = ["momentum"]')
+    for command in (["build"], *(["release", name, "--out", "out"] for name in ("05", "hw.toml"))):
+        assert main(command) == 1 and "its judge or oracle repeats" in capsys.readouterr().err
+
+
 def test_a_solution_may_use_what_earlier_cells_computed(course):
     path = course / f"solutions/{NAME}.ipynb"
     replace(path, "Quadratic(kappa=25)", r"Quadratic(kappa=25)\nONE = np.ones(1).sum()")
