@@ -124,6 +124,8 @@ class Deadline:
         ends = [_from_iso(self.index.extended_until), *map(self._end, allowances)]
         if (last := max(filter(None, ends), default=now)) > now:
             return f"an extension runs until {written_out(last)}. Grade again after that"
+        if self.due and self.due > now:
+            return f"work is not due until {written_out(self.due)}. Grade again after that"
         for name, allowance in self.extensions.unmatched.items():
             if not self._end(allowance):
                 return f"{name}'s work is still to come. If it is not, delete that extension"

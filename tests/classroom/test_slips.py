@@ -177,6 +177,13 @@ def test_rubrics_wait_for_the_last_extension(folders, extension, is_shown):
     assert (RUBRIC in page(out, "kim")) == is_shown
 
 
+def test_rubrics_wait_for_the_deadline(folders):
+    source, out = folders
+    type_into(out / "marks.csv", "kim", mark="4")
+    assert grade(source, out, "--due", "2099-01-01")["kim"]["total"] == "26"
+    assert RUBRIC not in page(out, "kim")
+
+
 def test_rubrics_wait_for_an_extension_on_moodle_with_no_hand_in_yet(tmp_path):
     source, out = write(tmp_path / "in", {ANN: worked(essay="Mine.")}), tmp_path / "out"
     granted = "No submission - Extension granted until: 5 January 2099, 9:00 PM", "-"
