@@ -21,7 +21,7 @@ NOT_PROSE = re.compile(
     r"\s\s|def |import |from \S+ import |```|<a href|<!-- course release|\*\*Your answer"
 )
 KINDS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}
-LEAST_LETTERS = 100  # in UTF-8 bytes: about 20 words in any script. Less is a remark, not an answer
+LEAST_LETTERS = 100  # in UTF-8 bytes: about 20 words in any script. Less is mostly a remark
 MOST_PICTURES = 20
 
 
@@ -61,9 +61,13 @@ def _is_reworded(line: str, given: set[str]) -> bool:
 
 
 def stray_prose(cells: list[Cell], given: set[str], answers: list[str]) -> str:
-    """The student's own prose that is in none of the `answers`, if there is enough to be one."""
+    """The student's own prose that is in none of the `answers`, if there is enough to be one.
+
+    While a question is blank, any words in a text cell are enough: only a person can tell a short
+    answer from a remark.
+    """
     known = {"", *given} | {line.strip() for answer in answers for line in answer.splitlines()}
-    lines = []
+    lines, least = [], LEAST_LETTERS
     for cell in cells:
         is_comment = all(line.startswith("#") for line in cell.text.splitlines() if line.strip())
         in_statement = cell.kind == "code" and not is_comment
@@ -75,8 +79,10 @@ def stray_prose(cells: list[Cell], given: set[str], answers: list[str]) -> str:
                 in_statement = True
             elif not (in_statement or line.strip() in known or NOT_PROSE.match(line)):
                 lines.append(without_pictures(line))
+                if cell.kind == "text" and not line.startswith("#") and "" in answers:
+                    least = 1
     letters = "".join(filter(str.isalpha, re.sub(r"http\S+", "", " ".join(lines))))
-    return "\n".join(lines) if len(letters.encode()) >= LEAST_LETTERS else ""
+    return "\n".join(lines) if len(letters.encode()) >= least else ""
 
 
 def without_pictures(text: str) -> str:

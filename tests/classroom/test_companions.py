@@ -63,7 +63,8 @@ CLASS = {
     "worse_16_908_a.ipynb": worked(essay=ESSAY),
     "worse_16_909_a.ipynb": worked(adam=""),
     "below_17_910_a.ipynb": with_last(ESSAY),
-    "remark_18_911_a.ipynb": with_last("That was hard!"),
+    "remark_18_911_a.ipynb": with_last("# Thanks", worked(after=["# That was hard!"])),
+    "short_40_940_a.ipynb": with_last("Adam joins momentum to RMSProp."),
     "paper_19_912_a.ipynb": worked(),
     "paper_19_913_answers.pdf": "%PDF",
     "next_20_914_a.ipynb": worked(essay="First $r + g^2$.\n\n**Next:** comes Adam."),
@@ -145,6 +146,7 @@ def test_the_wrong_file_is_not_a_zero(graded, student, why):
         ("colab", "has a picture"),
         ("strings", "It is short."),
         ("chinese", "动量"),
+        ("short", "Adam joins"),
         *((name, ESSAY.strip()) for name in ("after", "apart", "continued", "comment", "worse")),
     ],
 )
