@@ -255,7 +255,7 @@ def test_the_report(graded):
 
 def test_only_real_written_answers_are_gathered(graded):
     page = (graded[1] / "written.html").read_text(encoding="utf-8")
-    assert page.count('class="box answer"') == 2
+    assert page.count('class="box answer"') == 3 and "This question is not in the notebook" in page
     assert "<p>It remembers.</p>" in page and "See also printed.pdf" in page
 
 
