@@ -179,7 +179,9 @@ class Grade:
             if mark.conflict:
                 notes.append(Note(f"{item}: the marks conflict, as {mark.conflict}", True))
             elif mark.flagged:
-                notes.append(Note(f"{item}: changed since it was marked, so clear its flag", True))
+                what = "" if item in self.exam.questions else "the code or its result has "
+                text = f"{what}changed since it was marked, so check the mark and clear its flag"
+                notes.append(Note(f"{item}: {text}", True))
             is_own_override = mark is self.marks.get(item) and item not in self.exam.questions
             if mark.is_rescaled and is_own_override:
                 was = f"{mark.typed:g} out of {mark.out_of:g}"
