@@ -20,6 +20,7 @@ LAST_LINE = re.compile(r"\*\*Next:\*\* \[?\d\d ")
 NOT_PROSE = re.compile(
     r"\s\s|def |import |from \S+ import |```|<a href|<!-- course release|\*\*Your answer"
 )
+LINK = re.compile(r"\[([^]]*)\]\((?!http)[^)]*\)")
 KINDS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}
 LEAST_LETTERS = 100  # in UTF-8 bytes: about 20 words in any script. Less is mostly a remark
 MOST_PICTURES = 20
@@ -67,6 +68,7 @@ def stray_prose(cells: list[Cell], given: set[str], answers: list[str]) -> str:
     answer from a remark.
     """
     known = {"", *given} | {line.strip() for answer in answers for line in answer.splitlines()}
+    known |= {LINK.sub(r"\1", line) for line in given}  # as a release for Colab has them
     lines, least = [], LEAST_LETTERS
     for cell in cells:
         is_comment = all(line.startswith("#") for line in cell.text.splitlines() if line.strip())

@@ -9,6 +9,7 @@ import pytest
 from course_lib.locations import ROOT
 from course_tools.authoring.build import stub
 from course_tools.catalog.exam import Exam
+from course_tools.cli import main
 from course_tools.intake.attempts import is_lecture
 from course_tools.intake.notebooks import cells_of
 from tests.classroom.making import (
@@ -180,3 +181,11 @@ def test_the_page_of_written_answers(graded):
 def test_the_feedback_names_the_cause(graded, student, words):
     assert graded[0][student]["score"] == str(FULL - ADAM)
     assert words in (graded[2] / f"feedback/{student}.html").read_text(encoding="utf-8")
+
+
+def test_an_assignment_s_own_words_on_colab_are_no_answer(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, {"hw.toml": 'problems = ["adam", "five_variants"]'}))
+    assert main(["release", "hw.toml", "--out", "handout", "--format", "colab"]) == 0
+    notebook = worked(notebook=(tmp_path / "handout/colab/set_hw.ipynb").read_text("utf-8"))
+    source = write(tmp_path / "in", {"kim.ipynb": notebook})
+    assert grade(source, tmp_path / "out", of="hw.toml")["kim"]["total"] == str(ADAM)
