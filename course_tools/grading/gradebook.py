@@ -75,9 +75,7 @@ def _why_not(before: str, grades: list[Grade]) -> str:
     if grade.total is None:
         return "not entered: a written answer awaits its mark"
     if any(mark.flagged for _, mark in grade.all_marks):
-        return (
-            "not entered: the work or its result has changed, so check its mark and clear its flag"
-        )
+        return "not entered: the work or its result has changed, so check it and clear its flag"
     if grade.late.question:
         return "not entered: its `days late` are needed in extensions.csv"
     if grade.is_withheld:
