@@ -25,6 +25,12 @@ PLACE = "\ue000"  # stands on both sides of a formula's number
 TAGS = """b blockquote br code dd del div dl dt em h1 h2 h3 h4 h5 h6 hr i img kbd li ol p pre s
     small span strong sub sup table tbody td tfoot th thead tr u ul"""
 NUMBERS = dict(td={"colspan", "rowspan"}, th={"colspan", "rowspan"}, ol={"start"})
+# Any other <…> within a line is prose, as in `a<b and c>d` or the mean <g>.
+TAG = re.compile(
+    rf"""<!--.*|</?(?:{"|".join(TAGS.split())}|a|center|font)"""
+    r"""(?:\s+[\w:-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'>]+))*\s*/?>""",
+    re.I | re.S,
+)
 
 
 def _address_after_a_link(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
@@ -33,8 +39,14 @@ def _address_after_a_link(_: Any, tokens: Sequence[Token], at: int, *__: Any) ->
     return f" <small>({address})</small>" if address else ""
 
 
+def _tag_or_text(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
+    typed = tokens[at].content
+    return typed if TAG.fullmatch(typed) else str(escape(typed))
+
+
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MARKDOWN.add_render_rule("link_close", _address_after_a_link)
+MARKDOWN.add_render_rule("html_inline", _tag_or_text)
 TYPED_BY_A_MARKER = MarkdownIt("js-default", dict(breaks=True))  # where HTML is only text
 TYPED_BY_A_MARKER.add_render_rule("link_close", _address_after_a_link)
 

@@ -75,3 +75,8 @@ def test_a_rubric_is_parted_from_the_model_answer(rubric, points):
     found = rubric_of(f"The secret answer.\n\n{rubric}\n\nA secret afterword.", 6)
     assert [criterion.points for criterion in found.criteria] == points
     assert "secret" not in found.opening + repr(found.criteria) and "afterword" in found.model
+
+
+@pytest.mark.parametrize("typed", ["if a<b and c>d", "for eta<lambda or x>0", "the mean <g> is 0"])
+def test_comparisons_are_not_taken_for_tags(typed):
+    assert Markup(rendered(f"<i>So</i> {typed}")).unescape() == f"<p><i>So</i> {typed}</p>\n"
