@@ -100,23 +100,17 @@ def _autograded_work(grades: dict[str, Grade]) -> dict[Key, Work]:
         version = code_version(result)
         earned = sum(grade.earned(name) or 0 for name in result.scores)
         shown = f"autograded: {earned:g}" if result.status == GRADED else result.status
-        passed = sorted(name for name, score in result.scores.items() if score.passed)
-        on_all = "-" + digest_of(" ".join(passed))
-        works[id, WHOLE] = Work(shown, version, earned=earned, verdicts=(on_all,))
+        lost = [name for name, score in result.scores.items() if not score.passed]
+        works[id, WHOLE] = Work(shown, version, earned=earned, covers=result.scores, lost=lost)
         for name in grade.exam.stubs:
             if score := result.scores.get(name):
                 waits = any(doubt.reason.unsettles for doubt in score.doubts)
-                points, verdict = grade.earned(name), "-right" if score.passed else "-wrong"
+                points = grade.earned(name) or 0
                 works[id, name] = Work(
-                    f"autograded: {points:g}",
-                    version,
-                    waits,
-                    score.passed,
-                    points,
-                    (verdict, on_all),
+                    f"autograded: {points:g}", version, waits, score.passed, points, [name], lost
                 )
                 if group := grade.group(name):
                     works[group, name] = Work("wrong code", GROUP_VERSION, listed=False)
             else:
-                works[id, name] = Work(shown, version, listed=False, verdicts=(on_all,))
+                works[id, name] = Work(shown, version, listed=False)
     return works

@@ -147,6 +147,8 @@ class MarkSheets:
         rows: dict[Key, list[Row]] = defaultdict(list)
         for row in ours.rows:
             rows[self._key(ours, row)].append(row)
+        # A row that is new has no `version`, but that of the whole score tells what failed before.
+        last = {id: ours.cell(at[0], "version") for (id, item), at in rows.items() if item == WHOLE}
         changed_in_workbooks = self._newly_changed(workbooks, works)
         page = PageMarks(self.index, ours, self._seen_in(workbooks))
         for key, work in works.items():
@@ -154,7 +156,9 @@ class MarkSheets:
                 rows[key].append(ours.add_row())
             marked = [row for row in rows[key] if _is_typed_in(ours, row)] or rows[key][:1]
             for row in marked if key in marks else ():
-                if key in changed_in_workbooks or self._is_outdated(ours, row, work):
+                stamp, mark = ours.cell(row, "version"), marks[key].value
+                has_changed = key in changed_in_workbooks or work.has_changed(stamp)
+                if has_changed or work.is_judged_anew(stamp or last.get(key[0], ""), mark):
                     flag = ours.cell(row, "flag")
                     ours.fill(row, "flag", flag if CHANGED in flag else f"{flag} {CHANGED}".strip())
             page.compare(key, work, marks.get(key), rows[key], self.worth[key[1]])
@@ -181,17 +185,13 @@ class MarkSheets:
         changed, raised = set(), set(self.index.raised)
         for sheet in workbooks:
             for row in (row for row in sheet.rows if _is_typed_in(sheet, row)):
-                key = self._key(sheet, row)
-                if key in works and self._is_outdated(sheet, row, works[key]):
-                    change = " ".join([*key, sheet.cell(row, "version"), works[key].stamp])
+                key, stamp = self._key(sheet, row), sheet.cell(row, "version")
+                if key in works and works[key].has_changed(stamp):
+                    change = " ".join([*key, stamp, works[key].version])
                     if change not in raised:
                         changed.add(key)
                         self.index.raised.append(change)
         return changed
-
-    def _is_outdated(self, sheet: Sheet, row: Row, work: Work) -> bool:
-        mark = self._read(sheet, row)
-        return work.has_changed(sheet.cell(row, "version"), mark.value if mark else None)
 
 
 def _is_typed_in(sheet: Sheet, row: Row) -> bool:

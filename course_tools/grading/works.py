@@ -1,6 +1,7 @@
 """What can be given a mark, and the mark that it has."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import compress
 from math import isclose
@@ -19,21 +20,24 @@ class Work:
     version: str  # if this changes, a mark is flagged; one that only grows longer is the same
     listed: bool = True  # whether it gets a row before anyone asks for one
     is_right: bool = False  # code that passes, so that part points from a page no longer apply
-    earned: float | None = None  # what the grader gives for it, if it is code
-    verdicts: tuple[str, ...] = ("",)  # on that code: its own, and that of the whole score
+    earned: float = 0  # what the grader gives for it, if it is code
+    covers: Collection[str] = ()  # the problems whose points a mark for it replaces
+    lost: Collection[str] = ()  # all that the student's code fails, as a row's item may be changed
 
     @property
     def stamp(self) -> str:
         """For a row's `version`. A corrected problem changes it, though the file is the same."""
-        return self.version + self.verdicts[0]
+        return f"{self.version}:{' '.join(self.lost)}" if self.covers else self.version
 
-    def has_changed(self, stamp: str, mark: float | None) -> bool:
-        """Since a row got that stamp. The row for a problem may have been the whole score's."""
-        if any((self.version + verdict).startswith(stamp) for verdict in self.verdicts):
+    def has_changed(self, stamp: str) -> bool:
+        return not self.version.startswith(stamp.partition(":")[0])
+
+    def is_judged_anew(self, stamp: str, mark: float | None) -> bool:
+        """Whether it has come to pass or to fail since that stamp, and earns another mark."""
+        _, is_known, lost = stamp.partition(":")
+        if not is_known or mark is None or isclose(mark, self.earned, abs_tol=0.006):
             return False
-        if self.earned is None or not stamp.startswith(self.version):
-            return True
-        return mark is not None and not isclose(mark, self.earned, abs_tol=0.006)
+        return any((name in lost.split()) != (name in self.lost) for name in self.covers)
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """Marks stay right when the instructor edits a set's words, points or shares."""
 
+import json
+
 import pytest
 
 from course_tools.cli import main
@@ -17,7 +19,7 @@ from tests.classroom.making import (
     write,
 )
 from tests.classroom.marking import CLASS, GROUP, SLIP, WRITTEN, Page
-from tests.classroom.sheets import refusal
+from tests.classroom.sheets import refusal, workbook
 
 pytestmark = pytest.mark.usefixtures("prepared_once")
 
@@ -129,3 +131,48 @@ def test_an_override_is_flagged_once_a_corrected_problem_passes(tmp_path, monkey
         (str(FULL - 1), "yes"),
         (str(FULL), "yes"),
     ]
+
+
+@pytest.mark.parametrize("was_read", [True, False])
+def test_a_workbook_s_override_is_flagged_only_for_its_own_problem(tmp_path, monkeypatch, was_read):
+    solution = own_course(tmp_path, monkeypatch)
+    side = solution.with_suffix(".py")
+    side.write_text(side.read_text("utf-8") + "\nPROBLEMS[0].mistakes = []", "utf-8")
+    replace(solution, "r = r + g**2", "r = r + 2 * g**2")
+    source = write(tmp_path / "in", {"adagrad.ipynb": worked(), "adam.ipynb": worked()})
+    grade(source, out := tmp_path / "out")
+    whole = [row for row in rows(out / "overrides.csv") if row["item"] == "score"]
+    workbook(out / "overrides.xlsx", [row | dict(item=row["student"], mark="1") for row in whole])
+    if was_read:
+        grade(source, out)
+    replace(solution, "r = r + 2 * g**2", "r = r + g**2")
+    assert [row["final"] for row in grade(source, out).values()] == ["no", "yes"]
+
+
+def test_a_problem_s_row_may_become_that_of_the_whole_score(folders):
+    source, out = folders
+    type_into(out / "overrides.csv", "lee", item="adam", mark="1")
+    grade(source, out)
+    type_into(out / "overrides.csv", "lee", item="score", mark="20")
+    assert grade(source, out)["lee"]["final"] == "yes"
+
+
+def test_a_dropped_problem_flags_no_override(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, {"hw.toml": 'problems = ["adagrad", "adam"]'}))
+    source, out = write(tmp_path / "in", {"kim.ipynb": worked()}), tmp_path / "out"
+    grade(source, out, of="hw.toml")
+    type_into(out / "overrides.csv", "kim", mark="3")
+    grade(source, out, of="hw.toml")
+    write(tmp_path, {"hw.toml": 'problems = ["adam"]'})
+    kim = grade(source, out, of="hw.toml")["kim"]
+    assert (kim["total"], kim["final"]) == ("2", "yes")
+
+
+def test_a_flag_that_was_cleared_before_rows_had_verdicts_stays_cleared(folders):
+    source, out = folders
+    (kim,) = (row for row in rows(out / "overrides.csv") if row["student"] == "kim")
+    workbook(out / "overrides.xlsx", [kim | dict(mark="20", version="v0")])
+    index = json.loads((path := out / "grading.json").read_text("utf-8"))
+    index["raised"] = [f"{kim['id']} score v0 {kim['version'][:11]}"]
+    path.write_text(json.dumps(index), "utf-8")
+    assert "was marked" not in grade(source, out)["kim"]["notes"]
