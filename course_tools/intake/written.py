@@ -19,6 +19,7 @@ STATEMENT = re.compile(r"# Set \d\d |#+ .*\([\d.]+ points?\)\s*$")
 LAST_LINE = re.compile(r"\*\*Next:\*\* \[?\d\d ")
 NOT_PROSE = re.compile(
     r"\s\s|def |import |from \S+ import |```|<a href|<!-- course release|\*\*Your answer"
+    r"|YOUR ANSWER HERE\s*$|(# )?The grader marks `"  # as nbgrader hands a notebook out
 )
 LINK = re.compile(r"\[([^]]*)\]\((?!http)[^)]*\)")
 KINDS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}

@@ -189,3 +189,9 @@ def test_an_assignment_s_own_words_on_colab_are_no_answer(tmp_path, monkeypatch)
     notebook = worked(notebook=(tmp_path / "handout/colab/set_hw.ipynb").read_text("utf-8"))
     source = write(tmp_path / "in", {"kim.ipynb": notebook})
     assert grade(source, tmp_path / "out", of="hw.toml")["kim"]["total"] == str(ADAM)
+
+
+def test_nbgrader_s_own_words_are_no_answer(tmp_path):
+    tests = [f"# The grader marks `{name}` here." for name in ANSWERS]
+    source = write(tmp_path / "in", {"kim.ipynb": worked(essay="YOUR ANSWER HERE", after=tests)})
+    assert grade(source, tmp_path / "out")["kim"]["total"] == str(FULL)
