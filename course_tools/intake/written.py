@@ -16,10 +16,11 @@ WRITTEN = re.compile(r"\*\*Your answer\*\* \(`(\w+)`\)")
 PLACEHOLDER = "Write your answer here."
 # An exercise's own text, known by its form, since a hand-in may be of an earlier wording.
 STATEMENT = re.compile(r"# Set \d\d |#+ .*\([\d.]+ points?\)\s*$")
-LAST_LINE = re.compile(r"\*\*Next:\*\* \[?\d\d ")
+LAST_LINE = re.compile(r"\*\*Next:\*\* \[?\d\d |This is the last set\. ")
 NOT_PROSE = re.compile(
     r"\s\s|def |import |from \S+ import |```|<a href|<!-- course release|\*\*Your answer"
     r"|YOUR ANSWER HERE\s*$|(# )?The grader marks `"  # as nbgrader hands a notebook out
+    r"|\*After \[?lecture \d\d|@title Run this cell first"  # an assignment's opening, and Colab's
 )
 LINK = re.compile(r"\[([^]]*)\]\((?!http)[^)]*\)")
 KINDS = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp"}

@@ -183,10 +183,14 @@ def test_the_feedback_names_the_cause(graded, student, words):
     assert words in (graded[2] / f"feedback/{student}.html").read_text(encoding="utf-8")
 
 
-def test_an_assignment_s_own_words_on_colab_are_no_answer(tmp_path, monkeypatch):
-    monkeypatch.chdir(write(tmp_path, {"hw.toml": 'problems = ["adam", "five_variants"]'}))
+@pytest.mark.parametrize("dropped", ["", '"momentum", '])
+def test_an_assignment_s_own_words_on_colab_are_no_answer(tmp_path, monkeypatch, dropped):
+    monkeypatch.chdir(
+        write(tmp_path, {"hw.toml": f'problems = [{dropped}"adam", "five_variants"]'})
+    )
     assert main(["release", "hw.toml", "--out", "handout", "--format", "colab"]) == 0
     notebook = worked(notebook=(tmp_path / "handout/colab/set_hw.ipynb").read_text("utf-8"))
+    write(tmp_path, {"hw.toml": 'problems = ["adam", "five_variants"]'})
     source = write(tmp_path / "in", {"kim.ipynb": notebook})
     assert grade(source, tmp_path / "out", of="hw.toml")["kim"]["total"] == str(ADAM)
 
@@ -195,3 +199,9 @@ def test_nbgrader_s_own_words_are_no_answer(tmp_path):
     tests = [f"# The grader marks `{name}` here." for name in ANSWERS]
     source = write(tmp_path / "in", {"kim.ipynb": worked(essay="YOUR ANSWER HERE", after=tests)})
     assert grade(source, tmp_path / "out")["kim"]["total"] == str(FULL)
+
+
+def test_the_last_set_s_farewell_is_no_answer(tmp_path):
+    assert main(["release", "12", "--out", str(tmp_path), "--format", "colab"]) == 0
+    grade(tmp_path / "colab/set_12_proofs.ipynb", tmp_path / "out", of="12")
+    assert {row["work"] for row in rows(tmp_path / "out/marks.csv")} == {""}
