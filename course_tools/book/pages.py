@@ -29,6 +29,7 @@ class Editable:
     version: str = ""  # of the problem
     label: str = ""  # the first line of a written answer, which the reader does not edit
     check: str = ""  # of a demonstration, its call of `check` alone
+    checks: list[str] = field(default_factory=list)  # the problems on which it calls `check`
     feeds: bool = True  # whether it is run before the cells below it
     wakes: bool = False  # whether it is run as it comes into view
     heavy: bool = False  # whether it keeps its recording until the reader asks for more

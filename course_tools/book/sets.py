@@ -6,7 +6,7 @@ from pathlib import Path
 
 from course_lib.checking.recordings import CHECKS, Recording
 from course_lib.errors import CourseError
-from course_tools.authoring.build import exercise, fingerprint
+from course_tools.authoring.build import CHECKED, exercise, fingerprint
 from course_tools.authoring.notebook_files import Notebook
 from course_tools.authoring.sources import Source, read_set, solution_only, without_markers
 from course_tools.book.assets import Files
@@ -109,4 +109,7 @@ def exercise_page(chosen: Published) -> Page:
             parts += prose(full, source.name)
     parts += [Solution(solution)] if solution else []
     problems = [Problem(task.name, versions[task.name], task.points) for task in source.problems]
-    return Page(f"exercises/{source.name}", parts, blank, problems)
+    page = Page(f"exercises/{source.name}", parts, blank, problems)
+    for own in page.editables:
+        own.checks = CHECKED.findall(own.source)
+    return page

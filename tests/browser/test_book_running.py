@@ -4,16 +4,21 @@ import json
 
 import pytest
 
+from course_tools.cli import main
 from tests.browser.book import (
     FORMULAS,
     PATIENCE,
+    PYTHON,
     cell,
     found,
     in_chromium,
     load,
     paste,
+    run,
     served_without,
     settle,
+    small_course,
+    static_host,
 )
 from tests.classroom.making import code
 
@@ -21,6 +26,9 @@ RIGHT = "def largest_stable_rate(A):\n    return 2 / np.linalg.eigvalsh(A + A.T)
 LOOP = r"""for text in ("\r50%", "\r   \r", "looping"): print(end=text)
 while True: pass"""
 KEY = "largest_stable_rate"
+LAB = """from course_lib.display import Slider, lab
+display(lab(lambda k: f"k is {k}", k=Slider("k", 1, 0, 5)))"""
+ALL_PASSED = "Every answer that you have written passed."
 
 
 @pytest.fixture
@@ -99,11 +107,111 @@ def test_a_loaded_notebook_is_checked_at_once_and_stop_shows_what_was_printed(se
 @in_chromium
 def test_a_lab_that_is_moved_while_its_cell_still_runs_answers(served, tabs):
     tab = tabs(f"{served}exercises/03_gradient_descent.html")
-    source = """import time
-from course_lib.display import Slider, lab
-display(lab(lambda k: f"k is {k}", k=Slider("k", 1, 0, 5)))
-time.sleep(2)"""
-    paste(tab, KEY, source)
+    paste(tab, KEY, f"{LAB}\nimport time\ntime.sleep(2)")
     tab.press("Shift+Enter")
     tab.page.press(f"{cell(KEY)} .controls input", "ArrowRight", timeout=1000 * PATIENCE)
     tab.wait(f"{found(f'{cell(KEY)} .message')}.innerText === 'k is 2'", 30)
+
+
+def check_all(tab):
+    tab.click(".check-all")
+    tab.wait(f"!{found('.check-all')}.disabled", PATIENCE)
+    return tab.text(".work [role=status]"), tab.text(".work .progress").split()[0]
+
+
+def opened(tab, selector):
+    """Unfold a cell's code, and return its key."""
+    tab.js(f"{found(selector)}.querySelector('.folded')?.setAttribute('open', '')")
+    return tab.js(f"{found(selector)}.dataset.key")
+
+
+@in_chromium
+def test_points_follow_the_check_and_not_an_error_beside_it(served, tabs):
+    tab = tabs(f"{served}exercises/03_gradient_descent.html")
+    paste(tab, KEY, f"{RIGHT}\nimport matplotlib")
+    assert check_all(tab) == (ALL_PASSED, "3")
+    run(tab, KEY)
+    assert "no matplotlib" in tab.text(cell(KEY)) and "Passed" in tab.text(f"{cell(KEY)} .state")
+
+    paste(tab, KEY, RIGHT)
+    paste(tab, checker := opened(tab, f"{cell(KEY)} + .cell"), "a slip")
+    assert check_all(tab) == (ALL_PASSED, "3")
+    run(tab, checker)
+    assert "SyntaxError" in tab.text(cell(checker)) and "Passed" in tab.text(f"{cell(KEY)} .state")
+
+    paste(tab, opened(tab, ".cell + .cell"), "a slip among the imports")
+    assert check_all(tab) == (f"Did not pass: {KEY}.", "0")
+
+
+@in_chromium
+def test_a_cell_that_is_asked_for_twice_shows_its_last_run(served, tabs):
+    tab = tabs(f"{served}exercises/03_gradient_descent.html")
+    paste(tab, KEY, "")
+    paste(tab, below := opened(tab, f"{cell(KEY)} + .cell"), "print('once')")
+    tab.js(f"[{found(f'{cell(below)} .run')}, {found(f'{cell(KEY)} .run')}].map((b) => b.click())")
+    settle(tab)
+    tab.wait(f"{found('.python')}.dataset.state === 'ready'", PATIENCE)
+    run(tab, "gd")
+    assert tab.text(f"{cell(below)} .outputs").split() == ["once"]
+
+
+@in_chromium
+def test_a_move_that_is_stopped_leaves_its_lab_free(served, tabs):
+    tab = tabs(f"{served}notebooks/00_start_here.html")
+    key = opened(tab, ".cell:has([data-recording])")
+    slider, message = f"{cell(key)} .controls input", found(f"{cell(key)} .message")
+
+    def stop_after_a_move():
+        for _ in range(2):
+            tab.page.press(slider, "ArrowRight")
+        tab.wait(f"{message}.innerText.includes('still working')")
+        tab.click(f"{cell(key)} .run")
+        assert tab.js(f"{message}.innerText") == "k is 1"
+        assert "until you change it" in tab.text(f"{cell(key)} .notice")
+
+    paste(tab, key, f"{LAB}\nwhile True: pass")
+    tab.press("Shift+Enter")
+    tab.wait(f"{message}?.innerText === 'k is 1'", PATIENCE)
+    stop_after_a_move()  # of the lab of this run
+
+    paste(tab, key, "while True: pass")
+    tab.press("Shift+Enter")
+    tab.wait(f"{found('.python')}.dataset.state === 'busy'", PATIENCE)
+    stop_after_a_move()  # of the lab that this run was to replace
+
+    paste(tab, key, LAB.replace("k is", "k was"))
+    tab.page.press(slider, "ArrowRight")
+    tab.wait(f"{message}.innerText === 'k was 1'", PATIENCE)
+    assert tab.complaints == []
+
+
+@in_chromium
+def test_nothing_waits_for_a_python_that_did_not_start(book, tabs):
+    with served_without(book, FORMULAS, PYTHON) as address:
+        tab = tabs(f"{address}exercises/03_gradient_descent.html")
+        tab.page.add_init_script(
+            "Worker = class { postMessage() { self.it = this } terminate() {} }"
+        )
+        tab.page.reload()
+        paste(tab, KEY, RIGHT)
+        tab.click(".check-all")
+        tab.js("it.onerror()")
+        assert "did not start" in tab.text(".work [role=status]")
+        paste(tab, KEY, RIGHT)
+        tab.press("Shift+Enter")
+        assert not tab.js(f"!!{found('[aria-busy=true]')}")
+
+
+@in_chromium
+def test_check_all_finds_a_check_that_stands_apart(tmp_path, monkeypatch, tabs):
+    _, path = small_course(tmp_path, monkeypatch, "03_gradient_descent")
+    notebook = json.loads(path.read_text())
+    sources = ["".join(each["source"]) for each in notebook["cells"]]
+    place = next(k for k, source in enumerate(sources) if f'check("{KEY}"' in source)
+    notebook["cells"].insert(place, dict(cell_type="markdown", id="x", metadata={}, source="Try:"))
+    path.write_text(json.dumps(notebook))
+    assert main(["build"]) == main(["book", "--out", "book"]) == 0
+    with static_host(tmp_path / "book", [FORMULAS]) as (address, _):
+        tab = tabs(f"{address}exercises/03_gradient_descent.html")
+        paste(tab, KEY, RIGHT)
+        assert check_all(tab) == (ALL_PASSED, "3")

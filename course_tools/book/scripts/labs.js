@@ -25,5 +25,11 @@ export function placeLab(el, { form, ...opening }, send) {
     off: () => (changed = () => {}),
     send,
   };
-  return { show, remove: window.courseLab.render({ model, el, late: SLOW }) };
+  // The controls go back to the scene on show, and the lab is free to be moved again.
+  const dropMoves = () => {
+    model.send = changed; // which answers those that it had held back, too
+    changed();
+    model.send = send;
+  };
+  return { show, dropMoves, remove: window.courseLab.render({ model, el, late: SLOW }) };
 }

@@ -6,7 +6,7 @@ import { make } from "./page.js";
 export class Outputs {
   // `move` is given a lab's number, what was moved, and the function that shows the answer.
   constructor(box, move) {
-    Object.assign(this, { box, move, removers: [], isOld: true });
+    Object.assign(this, { box, move, shown: [], isOld: true });
   }
 
   // The old outputs stay until there are new ones, so that the page does not jump in between.
@@ -20,13 +20,15 @@ export class Outputs {
     this.box.ariaBusy = false;
   }
 
+  // The outputs stay, and no move that their labs are waiting on will be answered.
   abandon() {
+    for (const { dropMoves } of this.shown) dropMoves?.();
     this.box.ariaBusy = false;
   }
 
   clearIfOld() {
     if (!this.isOld) return;
-    for (const remove of this.removers.splice(0)) remove();
+    for (const { remove } of this.shown.splice(0)) remove();
     this.box.replaceChildren();
     this.isOld = false;
   }
@@ -41,7 +43,7 @@ export class Outputs {
     } else {
       const figure = box.appendChild(make("figure", { className: `live-${event.kind}` }));
       const lab = placeLab(figure, event, (request) => this.move(event.number, request, lab.show));
-      this.removers.push(lab.remove);
+      this.shown.push(lab);
     }
   }
 

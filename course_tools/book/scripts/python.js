@@ -5,6 +5,8 @@
 
 import { addressOf, one, PAGE } from "./page.js";
 
+const ABSENT = "Python did not start.";
+
 export class Python {
   // `unavailable` is told why, if Python cannot start.
   constructor(unavailable) {
@@ -32,6 +34,7 @@ export class Python {
   // Resolves to "" when Python has finished, or to why it never will.
   ask(message, listener) {
     return new Promise((resolve) => {
+      if (this.isAbsent) return resolve(ABSENT);
       this.waiting.push({ listener, resolve });
       this.worker.postMessage(message);
       if (this.waiting.length === 1) this.show();
@@ -49,6 +52,7 @@ export class Python {
       this.end();
       this.isAbsent = true;
       this.unavailable(event.text.slice(-200));
+      for (const { resolve } of this.waiting.splice(0)) resolve(ABSENT);
     }
   }
 

@@ -32,7 +32,8 @@ export class Runner {
 
   keepRecording(cell) {
     const figure = one("[data-recording]", cell.box);
-    if (figure) whenNear(figure, async () => cell.outputs.removers.push(await replay(figure)));
+    const show = async () => cell.outputs.shown.push({ remove: await replay(figure) });
+    if (figure) whenNear(figure, show);
     const wake = button("Run it here anyway", () => this.run([cell]), "anyway");
     this.say(cell, `${HEAVY} `, wake);
   }
@@ -45,6 +46,7 @@ export class Runner {
 
   // Those above it that are asleep must run anyway, so they wake too.
   wake(cell) {
+    if (this.python.isAbsent) return;
     const upTo = this.cells.slice(0, this.cells.indexOf(cell)).filter((each) => this.feeds(each));
     const asleep = upTo.findLastIndex((each) => each.life === this.python.life) + 1;
     this.run([...upTo.slice(asleep), cell]);
@@ -80,13 +82,19 @@ export class Runner {
     );
     if (!answers.length) return "There is no answer to check yet.";
     if (this.cells.some((cell) => cell.isRunning)) return "A cell is running. Wait, or stop it.";
+    const run = (group) => this.run(group, (cell) => cell.check || cell.draft.text);
+    const faults = [];
     for (const cell of answers) {
-      const why = await this.run(this.withThoseBelow(cell), (it) => it.check || it.draft.text);
+      const checker = this.cells.findLast(({ checks }) => checks.includes(cell.problem));
+      const group = this.withThoseBelow(cell);
+      let why = await run(group);
+      if (checker && !group.includes(checker)) why ||= await run([checker]);
       if (why) return `${why} Checking got as far as ${cell.problem}.`;
+      if (!checker) faults.push(`${cell.problem} (which no cell checks)`);
+      else if (cell.draft.record.earned !== cell.version) faults.push(cell.problem);
     }
-    const wrong = answers.filter(({ draft, version }) => draft.record.earned !== version);
-    if (!wrong.length) return "Every answer that you have written passed.";
-    return `Did not pass: ${wrong.map(({ problem }) => problem).join(", ")}.`;
+    if (!faults.length) return "Every answer that you have written passed.";
+    return `Did not pass: ${faults.join(", ")}.`;
   }
 
   // Resolves to "" when the cells have run, or to why they were cut short.
@@ -96,7 +104,7 @@ export class Runner {
     const texts = new Map(cells.map((cell) => [cell, textOf(cell)]));
     const sent = (cell) => ({ key: cell.key, source: texts.get(cell) });
     for (const cell of group) {
-      Object.assign(cell, { life: python.life, stoppedAt: null, isRunning: true });
+      Object.assign(cell, { life: python.life, stoppedAt: null, isRunning: true, group });
       cell.ran = texts.get(cell);
       this.say(cell);
       cell.outputs.begin();
@@ -104,38 +112,50 @@ export class Runner {
     }
     if (!python.isReady) this.say(group.at(-1), "Python is starting, which takes a few seconds.");
     else if (python.isBusy) this.say(group.at(-1), "Waiting for another cell to finish.");
+    const isOurs = (cell) => cell?.group === group; // until a later run is asked of it
+    const judged = new Set();
+    const judge = (problem, earned) => {
+      const answer = cells.find((cell) => cell.problem === problem);
+      answer?.draft.judge(texts.get(answer), earned ? answer.version : "");
+      return answer && earned;
+    };
     let current = null; // the cell that Python is in
     let passed = 0; // a timer, which starts when an answer earns its points
     let held = ""; // what an answer has printed on the case that `check` is trying
     const hear = (event) => {
       const cell = cells.find(({ key }) => key === event.key);
       // An answer that passed may since have lost something that it needs from a cell above.
-      const hasFailed = event.kind === "error" && cell.problem && group.includes(cell);
-      if (hasFailed) cell.draft.judge(texts.get(cell), "");
+      if (event.kind === "error" && group.includes(cell)) {
+        const isBooks = [cell.source, cell.check].includes(texts.get(cell));
+        const doubted = [cell.problem, ...(isBooks ? cell.checks : [])];
+        for (const problem of doubted) if (problem && !judged.has(problem)) judge(problem, false);
+      }
       if (event.kind === "began") {
         if (!current) this.say(group.at(-1));
-        if (group.includes(current)) current.outputs.end();
+        if (isOurs(current)) current.outputs.end();
         current = cell;
       } else if (event.kind === "verdict") {
-        const answer = cells.find(({ problem }) => problem === event.problem);
-        answer?.draft.judge(texts.get(answer), event.earned ? answer.version : "");
-        if (answer && event.earned) passed ||= setTimeout(() => this.say(cell, SLOW_SHOW), 2500);
+        judged.add(event.problem);
+        const isEarned = judge(event.problem, event.earned);
+        if (isEarned) passed ||= setTimeout(() => this.say(cell, SLOW_SHOW), 2500);
       } else if (event.kind === "held") held = event.text;
-      else if (group.includes(cell)) cell.outputs.add(event);
-      else this.say(group[0], `${whereIs(cell)} failed: ${event.text.split("\n").at(-1)}`);
+      else if (isOurs(cell)) cell.outputs.add(event);
+      else if (!group.includes(cell)) {
+        this.say(group[0], `${whereIs(cell)} failed: ${event.text.split("\n").at(-1)}`);
+      }
     };
     const why = await python.ask({ above: above.map(sent), cells: group.map(sent) }, hear);
     clearTimeout(passed);
     if (held) current.outputs.add({ kind: "text", text: `${PRINTED}\n${held}` });
     if (passed) this.say(group.at(-1));
-    for (const cell of group) {
+    for (const cell of group.filter(isOurs)) {
       cell.isRunning = false;
       cell.showState?.();
       // A lab that was not reached, since a cell above it failed, gets a turn of its own.
       const isOwed = !why && cell.wakes && group.indexOf(cell) > group.indexOf(current);
       // A lecture keeps its pictures. In a set, an old verdict would seem to be on the new text.
-      if ((why && !PAGE.notebook) || isOwed) cell.outputs.abandon();
-      else cell.outputs.end();
+      if (!isOwed && (!why || PAGE.notebook)) cell.outputs.end();
+      if (isOwed || why) cell.outputs.abandon();
       if (isOwed) this.sleep(cell);
     }
     if (why) this.stopped(group, current, why, texts.get(current));
@@ -162,7 +182,9 @@ export class Runner {
     if (cell.isRunning && cell.outputs.isOld) return; // this lab is about to be replaced
     if (cell.life !== this.python.life) return this.run([cell]); // the Python that made it has gone
     const why = await this.python.ask({ key: cell.key, number, request }, show);
-    if (why) this.stopped([], cell, why, null);
+    if (!why) return;
+    cell.outputs.abandon();
+    this.stopped([], cell, why, cell.stoppedAt);
   }
 }
 

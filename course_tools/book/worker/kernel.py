@@ -94,13 +94,17 @@ class Kernel:
                 self.move(key, number, request)
 
     def run(self, above: list[Cell], cells: list[Cell]) -> None:
-        """Show the outputs of `cells`, as far as the first that fails."""
+        """Show the outputs of `cells`, as far as the first that fails.
+
+        An answer, whose name is its cell's key, is still checked if it was defined before the
+        error, as it is by the grader.
+        """
         if self.history != above[: len(self.history)]:
             self._start_afresh()
         for cell in above[len(self.history) :]:
             self._execute(cell, silent=True)
         for cell in cells:
-            if not self._execute(cell, silent=False):
+            if not self._execute(cell, silent=False) and cell.key not in vars(self.main):
                 break
 
     def move(self, key: str, number: int, request: dict[str, Any]) -> None:
