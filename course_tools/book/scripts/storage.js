@@ -39,7 +39,7 @@ export const readRecord = (path, key) => readEntry(nameOf(path, key));
 export function writeRecord(path, key, record) {
   writeEntry(nameOf(path, key), record);
   // Unless it grants this, a browser may evict the work. Firefox asks the reader, so not sooner.
-  persisting ??= navigator.storage?.persist?.().catch(() => false);
+  persisting ??= window.navigator.storage?.persist?.().catch(() => false);
   const refused = [...unkept.keys()].some((name) => name.startsWith(startOf(path)));
   if (refused !== isAtRisk) alertOf("storage", refused && REFUSED);
   isAtRisk = refused;
