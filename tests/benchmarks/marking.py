@@ -77,7 +77,12 @@ class Class:
         """The instructor's own, which holds the whole class."""
         with chromium() as browser:
             page, address = browser.new_page(), (self.out / "marking.html").as_uri()
-            seconds, _ = timed(lambda: page.goto(f"{address}#{WRITTEN}"), 1)
+
+            def open_it():
+                page.goto(f"{address}#{WRITTEN}")
+                page.wait_for_function("!document.querySelector('main').hidden")
+
+            seconds, _ = timed(open_it, 1)
             yield Row(
                 f"{self.size:,}: the marking page opens",
                 seconds,

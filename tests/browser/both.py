@@ -34,6 +34,20 @@ AIM = """async (selector) => {
 }"""
 
 
+# Chromium at its worst with a page from the disk: if the page opens its storage before the browser
+# has answered it, that storage is empty and keeps nothing. Left alone, this happens now and then.
+LATE_STORAGE = """{
+  const kept = Object.getOwnPropertyDescriptor(window, "localStorage").get.bind(window);
+  const nothing = Object.create({ getItem: () => null, setItem() {} });
+  const ask = navigator.storage.persisted.bind(navigator.storage);
+  let hasAnswered = false, opened;
+  navigator.storage.persisted = () => ask().finally(() => (hasAnswered = true));
+  Object.defineProperty(window, "localStorage", {
+    get: () => (opened ??= hasAnswered ? kept() : nothing),
+  });
+}"""
+
+
 def until(found, seconds=20):
     end = time.monotonic() + seconds
     while not (value := found()):

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from course_tools.authoring.notebook_files import read_notebook
 from course_tools.book.markup import pieces
 from tests.browser.book import LECTURES, SETS, sampled
+from tests.browser.both import LATE_STORAGE
 from tests.browser.jupyter import watched_page
 
 PHONE = dict(width=390, height=800)
@@ -116,6 +117,8 @@ def test_a_phone_has_the_contents_and_can_enlarge_a_figure(book, open_page):
     expect(page.locator("dialog")).to_have_count(0)
 
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    page.add_init_script(LATE_STORAGE)
+    page.reload()
     page.locator("button.theme").tap()
     page.reload()
     expect(page.locator("html")).to_have_attribute("data-theme", "light")

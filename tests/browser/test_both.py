@@ -1,8 +1,9 @@
 """The two drivers notice what the other tests rely on them to notice."""
 
-from tests.browser.book import mostly_in
+from tests.browser.book import mostly_in, static_host
 
-PAGE = """<input id=box><a id=save download=x.txt href="data:,hi">save</a>
+PAGE = """<link rel=icon href="data:,">
+<input id=box><a id=save download=x.txt href="data:,hi">save</a>
 <script>localStorage.visits = (localStorage.visits ?? "") + "x"; missing()</script>"""
 SHIFTING = """<body style="margin: 2000px 0; overflow-anchor: none"><div id=above></div>
 <button id=aim onclick="this.innerText = 'hit'">missed</button><script>
@@ -12,9 +13,10 @@ new IntersectionObserver(([seen]) => seen.isIntersecting && (above.style.height 
 
 @mostly_in("chromium")
 def test_keys_storage_downloads_and_errors(tabs, tmp_path):
-    (path := tmp_path / "page.html").write_text(PAGE)
-    tabs(path.as_uri()).close()
-    tab = tabs(path.as_uri())
+    (tmp_path / "index.html").write_text(PAGE)
+    with static_host(tmp_path) as (address, _):  # from the disk, its storage may come too late
+        tabs(address).close()
+        tab = tabs(address)
     tab.click("#box")
     tab.type("abc")
     tab.press("Backspace")

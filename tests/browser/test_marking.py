@@ -7,6 +7,8 @@ import socket
 import pytest
 
 from course_tools.grading.records import Result, to_text
+from tests.browser.book import in_chromium
+from tests.browser.both import LATE_STORAGE
 from tests.classroom.making import grade, page, worked, write
 from tests.classroom.marking import CLASS, GROUP, HOSTILE, WRITTEN, Page
 
@@ -17,6 +19,12 @@ def address(out, words, item=WRITTEN):
     return f"{(out / 'marking.html').as_uri()}#{item}/{Page(out).card(words, item)['who']}"
 
 
+def started(tab):
+    """The page starts once the browser has answered it, which may be after it has loaded."""
+    tab.wait("!!document.querySelector('main:not([hidden])')")
+    return tab
+
+
 def typed(tab):
     return tab.js("['mark', 'comment'].map(id => document.getElementById(id).value)")
 
@@ -24,7 +32,7 @@ def typed(tab):
 def test_a_marker_s_whole_job_by_keyboard(tabs, shared, tmp_path):
     source, out = shared
     mailed = shutil.copy(out / "marking/ann.html", tmp_path / "mailed.html").as_uri()
-    tab = tabs(mailed)
+    tab = started(tabs(mailed))
     tab.type("abca")
     tab.press("Shift+E")
     tab.press("Tab")
@@ -32,12 +40,12 @@ def test_a_marker_s_whole_job_by_keyboard(tabs, shared, tmp_path):
     assert typed(tab) == ["2.5", "Say <b>why</b>."]
     tab.close()
 
-    tab = tabs(mailed)
+    tab = started(tabs(mailed))
     assert typed(tab) == ["2.5", "Say <b>why</b>."]
     tab.press("Enter")
     tab.close()
 
-    tab = tabs(mailed)
+    tab = started(tabs(mailed))
     assert tab.text("#progress") == "1 to do" and typed(tab) == ["", ""]
     tab.type("7")
     tab.press("Enter")
@@ -59,8 +67,34 @@ def test_a_marker_s_whole_job_by_keyboard(tabs, shared, tmp_path):
     assert all("Say &lt;b&gt;why" in page(out, name) for name in marked) and not tab.complaints
 
 
+@in_chromium
+def test_marks_are_kept_when_the_page_runs_before_its_storage_is_ready(tabs, shared):
+    tab = tabs("about:blank")
+    tab.page.add_init_script(LATE_STORAGE)
+    tab.goto(address(shared[1], "First"))
+    started(tab).type("4")
+    tab.page.reload()
+    assert typed(started(tab))[0] == "4" and not tab.complaints
+
+
+@in_chromium
+@pytest.mark.parametrize(
+    "browser_s_way",
+    [
+        "delete Navigator.prototype.storage",
+        "StorageManager.prototype.persisted = () => Promise.reject(TypeError('denied'))",
+    ],
+)
+def test_marking_starts_in_a_browser_that_will_not_answer(tabs, shared, browser_s_way):
+    tab = tabs("about:blank")
+    tab.page.add_init_script(browser_s_way)
+    tab.goto(address(shared[1], "First"))
+    started(tab).type("4")
+    assert tab.text("#save") == "Save marks (1 new)" and not tab.complaints
+
+
 def test_the_keys_work_with_another_alphabet_switched_on(tabs, shared):
-    tab = tabs((shared[1] / "marking/ann.html").as_uri())
+    tab = started(tabs((shared[1] / "marking/ann.html").as_uri()))
     for key in ("key: 'ㅁ', code: 'KeyA'", "key: 'ㄴ', code: 'KeyS', ctrlKey: true"):
         event = f"new KeyboardEvent('keydown', {{{key}, bubbles: true}})"
         tab.js(f"document.getElementById('mark').dispatchEvent({event})")
@@ -69,7 +103,7 @@ def test_the_keys_work_with_another_alphabet_switched_on(tabs, shared):
 
 def test_saved_state_is_one_marker_s_in_one_folder(tabs, shared, tmp_path):
     source, out = shared
-    tab = tabs((out / "marking/ann.html").as_uri())
+    tab = started(tabs((out / "marking/ann.html").as_uri()))
     tab.type("4")
     saved = tab.download("#save", tmp_path / "saved")
     assert [entry["mark"] for entry in json.loads(saved.read_bytes())["entries"]] == [4]
@@ -82,7 +116,7 @@ def test_saved_state_is_one_marker_s_in_one_folder(tabs, shared, tmp_path):
         shutil.copy(other, tmp_path / "same name.html")  # Firefox would part them by their paths
         tab.goto("about:blank")
         tab.goto((tmp_path / "same name.html").as_uri())
-        assert tab.js("document.querySelectorAll('#strip .marked').length") == 0
+        assert started(tab).js("document.querySelectorAll('#strip .marked').length") == 0
         tab.type("1")
         assert tab.text("#save") == "Save marks (1 new)"
 
@@ -96,14 +130,14 @@ def test_saved_state_is_one_marker_s_in_one_folder(tabs, shared, tmp_path):
 
     assert "another set or class" in load(tab)
     tab.goto((out / "marking/ann.html").as_uri())
-    tab.js("localStorage.clear()")
-    tab = tabs((out / "marking/ann.html").as_uri())
+    started(tab).js("localStorage.clear()")
+    tab = started(tabs((out / "marking/ann.html").as_uri()))
     assert typed(tab)[0] == "" and "Opened 1" in load(tab) and typed(tab)[0] == "4"
 
 
 def test_two_tabs_a_newer_page_and_a_whole_group(tabs, shared):
     source, out = shared
-    one, two = tabs(address(out, "Third")), tabs(address(out, GROUP, "adam"))
+    one, two = started(tabs(address(out, "Third"))), started(tabs(address(out, GROUP, "adam")))
     assert two.text("#work").count("v=v_hat") == 2
     two.type("2")
     one.type("5")
@@ -112,7 +146,7 @@ def test_two_tabs_a_newer_page_and_a_whole_group(tabs, shared):
     write(source, {"김민수_13_990_a.ipynb": worked(essay="Third, anew.")})
     grades = grade(source, out)
     assert [row["adam"] for row in grades.values()] == ["2", "4", "2", "0", "4"]
-    tab = tabs(address(out, "Third"))
+    tab = started(tabs(address(out, "Third")))
     assert "has changed" in tab.text("#alert") and typed(tab)[0] == "5"
     tab.click("#keep")
     tab.download("#save", out)
@@ -129,11 +163,11 @@ def test_a_mark_in_the_browser_is_rescaled_with_its_question(tabs, tmp_path, mon
         return grade(source, out, of="hw.toml")["bakerbo"][WRITTEN]
 
     graded(5)
-    tab = tabs(address(out, "First"))
+    tab = started(tabs(address(out, "First")))
     tab.type("4")
     tab.close()
     graded(10)
-    tab = tabs(address(out, "First"))
+    tab = started(tabs(address(out, "First")))
     assert typed(tab)[0] == "8"
     tab.press("Tab")
     tab.type("Good.")
@@ -165,7 +199,9 @@ def test_every_page_is_quiet_and_fits_a_phone(tabs, hostile):
     tab = tabs("about:blank", 390, 800)
     for path in sorted(out.rglob("*.html")):
         tab.goto(path.as_uri())
-        for _ in range(4 if "marking" in str(path.relative_to(out)) else 1):
+        if is_for_marking := "marking" in str(path.relative_to(out)):
+            started(tab)
+        for _ in range(4 if is_for_marking else 1):
             assert tab.js("document.documentElement.scrollWidth <= innerWidth"), path
             assert tab.js("document.title") != "ran"
             tab.press("Enter")
@@ -179,7 +215,7 @@ def test_every_page_is_quiet_and_fits_a_phone(tabs, hostile):
 def test_a_mailed_page_shows_pictures_formulas_and_the_faulty_line(tabs, hostile, tmp_path):
     out, _ = hostile
     mailed = shutil.copy(out / "marking/ann.html", tmp_path / "mailed.html").as_uri()
-    tab = tabs(f"{mailed}#{WRITTEN}/{Page(out).card('First')['who']}")
+    tab = started(tabs(f"{mailed}#{WRITTEN}/{Page(out).card('First')['who']}"))
     assert tab.wait("document.querySelector('#work p .picture img').naturalWidth") == 40
     assert tab.js("document.querySelector('#work td msup').getBoundingClientRect().width") > 0
     tab.click("#work img")

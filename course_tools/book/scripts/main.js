@@ -10,7 +10,7 @@ import { replay } from "./replay.js";
 import { Runner } from "./running.js";
 import { setUpSearch } from "./search.js";
 import { setUpSlides } from "./slides.js";
-import { readRecord, storedKeys, watchStorage } from "./storage.js";
+import { readRecord, storageIsReady, storedKeys, watchStorage } from "./storage.js";
 
 const isLive = Boolean(PAGE.python) && location.protocol !== "file:";
 
@@ -63,6 +63,7 @@ function setUpLive(isSlides) {
 }
 
 applyTheme();
+storageIsReady().then(applyTheme);
 document.documentElement.dataset.edition = isLive ? "live" : "reading";
 document.addEventListener("DOMContentLoaded", () => {
   const isSlides = document.body.matches(".slides");

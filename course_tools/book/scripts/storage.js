@@ -11,6 +11,14 @@ const REFUSED =
 const unkept = new Map(); // what the browser refused, which lasts only as long as the page
 let isAtRisk = false;
 let persisting = null;
+let isReady = location.protocol !== "file:";
+
+// Chromium silently keeps nothing for a page from the disk that opens its storage before the
+// browser has answered it once.
+export async function storageIsReady() {
+  if (!isReady) await window.navigator.storage?.persisted?.().catch(() => false);
+  isReady = true;
+}
 
 const nameOf = (...names) =>
   JSON.stringify(["course-book", 1, new URL(addressOf("")).pathname, ...names]);
@@ -32,7 +40,7 @@ function writeEntry(name, value) {
   }
 }
 
-export const preference = (topic) => readEntry(nameOf(topic));
+export const preference = (topic) => (isReady ? readEntry(nameOf(topic)) : null);
 export const prefer = (topic, value) => writeEntry(nameOf(topic), value);
 export const readRecord = (path, key) => readEntry(nameOf(path, key));
 

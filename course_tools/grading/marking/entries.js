@@ -11,6 +11,12 @@ function newId() {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
+// A page from the disk can run before Chromium has registered it. If it opens its storage then, it
+// gets an empty one that keeps nothing, with no error. Any answer from the browser comes later.
+export async function storageIsReady() {
+  await window.navigator.storage?.persisted?.().catch(() => false);
+}
+
 export class Entries {
   constructor(about, sections) {
     this.about = about;

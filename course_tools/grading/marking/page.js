@@ -1,12 +1,13 @@
 // The marking page. Only HTML that the grader has cleaned is set as HTML; what is typed is text.
 import { Cards } from "./cards.js";
-import { Entries, isMistyped, shown } from "./entries.js";
+import { Entries, isMistyped, shown, storageIsReady } from "./entries.js";
 
 const $ = (id) => document.getElementById(id);
 const data = (element) => JSON.parse(element.textContent);
 const LETTERS = "abcdefghijklmnopqrstuvwxyz";
 const [MOST_COMMENTS, MOST_MEMBERS] = [8, 100];
 
+await storageIsReady();
 const sections = data($("sections"));
 const entries = new Entries(data($("about")), sections);
 const listed = Array.from(document.querySelectorAll("script.card"), data);
