@@ -105,4 +105,4 @@ def _prose(upload: Upload, exam: Exam, name: str) -> str:
     if answer := written_answer(cells, exam.questions[name], given):
         return without_pictures(answer)
     is_ours = any(TITLE.search(cell.text) for cell in cells) and not content_of(exam, cells)
-    return "" if is_ours else stray_prose(cells, given, [])
+    return "" if is_ours else stray_prose(cells, given, [""])

@@ -65,6 +65,13 @@ CLASS = {
     "worse_16_909_a.ipynb": worked(adam=""),
     "below_17_910_a.ipynb": with_last(ESSAY),
     "remark_18_911_a.ipynb": with_last("# Thanks", worked(after=["# That was hard!"])),
+    "trying_46_947_a.ipynb": worked(after=["# Try it\nw = np.ones(2)", "w"], identity=("Al", "7")),
+    "heading_41_941_a.ipynb": with_last("# Adam has both of the moments"),
+    "noted_42_942_a.ipynb": worked(after=["# Adam has both of the moments"]),
+    "quoted_43_943_a.ipynb": worked(after=['"""\nAdam has both of the moments\n"""']),
+    "second_44_944_a.ipynb": worked(),
+    "second_44_945_b.ipynb": dict(cells=[code("Adam has both of the moments", "markdown")]),
+    "brief_45_946_a.py": COLAB_SCRIPT.format(answer="", after="Adam has both of the moments"),
     "short_40_940_a.ipynb": with_last("Adam joins momentum to RMSProp."),
     "paper_19_912_a.ipynb": worked(),
     "paper_19_913_answers.pdf": "%PDF",
@@ -148,6 +155,7 @@ def test_the_wrong_file_is_not_a_zero(graded, student, why):
         ("strings", "It is short."),
         ("chinese", "动量"),
         ("short", "Adam joins"),
+        *((name, "Adam has both") for name in ("heading", "noted", "quoted", "second", "brief")),
         *((name, ESSAY.strip()) for name in ("after", "apart", "continued", "comment", "worse")),
     ],
 )
@@ -155,7 +163,9 @@ def test_a_written_answer_awaits_its_mark_wherever_it_is(graded, student, words)
     assert words in graded[1][student] and graded[0][student]["total"] == ""
 
 
-@pytest.mark.parametrize("student", ["both", "scratch", "remark", "silent", "reworded", "bundled"])
+@pytest.mark.parametrize(
+    "student", ["both", "scratch", "remark", "trying", "silent", "reworded", "bundled"]
+)
 def test_a_blank_written_answer_holds_nobody_up(graded, student):
     assert graded[0][student]["total"] == str(FULL)
 
