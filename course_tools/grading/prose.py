@@ -25,10 +25,11 @@ PLACE = "\ue000"  # stands on both sides of a formula's number
 TAGS = """b blockquote br code dd del div dl dt em h1 h2 h3 h4 h5 h6 hr i img kbd li ol p pre s
     small span strong sub sup table tbody td tfoot th thead tr u ul"""
 NUMBERS = dict(td={"colspan", "rowspan"}, th={"colspan", "rowspan"}, ol={"start"})
-# Any other <…> within a line is prose, as in `a<b and c>d` or the mean <g>.
-TAG = re.compile(
-    rf"""<!--.*|</?(?:{"|".join(TAGS.split())}|a|center|font)"""
-    r"""(?:\s+[\w:-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'>]+))*\s*/?>""",
+UNSHOWN = "a caption center details figcaption figure font script style summary"
+# Any other < is prose, as in `a<b and c>d`, `0<beta<1` or the mean <g>.
+TAG_OR_SIGN = re.compile(
+    rf"""(?P<tag><!--.*?-->|</?(?:{"|".join(TAGS.split() + UNSHOWN.split())})"""
+    r"""(?:\s+(?:open|[\w:-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)))*\s*/?>)|<""",
     re.I | re.S,
 )
 
@@ -39,14 +40,14 @@ def _address_after_a_link(_: Any, tokens: Sequence[Token], at: int, *__: Any) ->
     return f" <small>({address})</small>" if address else ""
 
 
-def _tag_or_text(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
-    typed = tokens[at].content
-    return typed if TAG.fullmatch(typed) else str(escape(typed))
+def _tags_and_text(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
+    return TAG_OR_SIGN.sub(lambda match: match["tag"] or "&lt;", tokens[at].content)
 
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 MARKDOWN.add_render_rule("link_close", _address_after_a_link)
-MARKDOWN.add_render_rule("html_inline", _tag_or_text)
+MARKDOWN.add_render_rule("html_inline", _tags_and_text)
+MARKDOWN.add_render_rule("html_block", _tags_and_text)  # a paragraph that begins with a tag
 TYPED_BY_A_MARKER = MarkdownIt("js-default", dict(breaks=True))  # where HTML is only text
 TYPED_BY_A_MARKER.add_render_rule("link_close", _address_after_a_link)
 

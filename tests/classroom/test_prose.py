@@ -80,3 +80,15 @@ def test_a_rubric_is_parted_from_the_model_answer(rubric, points):
 @pytest.mark.parametrize("typed", ["if a<b and c>d", "for eta<lambda or x>0", "the mean <g> is 0"])
 def test_comparisons_are_not_taken_for_tags(typed):
     assert Markup(rendered(f"<i>So</i> {typed}")).unescape() == f"<p><i>So</i> {typed}</p>\n"
+
+
+@pytest.mark.parametrize(
+    "around", ["{}", "<g>\n{}", "<br>\n{}", "<p>{}</p>", "<img src='a'>\n{}", "<!-- a -->{}<!---->"]
+)
+@pytest.mark.parametrize("typed", ["0<beta<1 is stable. So on.", "<p and q> differ", "<g>"])
+def test_nor_are_they_in_a_paragraph_that_begins_with_a_tag(around, typed):
+    assert typed in Markup(rendered(around.format(typed))).unescape()
+
+
+def test_the_tags_of_a_fold_are_left_out():
+    assert rendered("<details open><summary>a</summary>b</details>") == "ab"
