@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from textwrap import dedent
 
@@ -41,8 +42,20 @@ def proofread(source: Source) -> None:
             )
 
 
+def _repeats(code: str, task: Task, spelt: Callable[[str], str] = str) -> bool:
+    """Whether it has every part of the solution, which may stand between several markers."""
+    parts = [bare(spelt(match[2])) for match in SOLUTION.finditer(task.source)]
+    return len("".join(parts)) >= SHORTEST_SECRET and all(part in bare(code) for part in parts)
+
+
+def _as_in_public_code(part: str) -> str:
+    with suppress(SyntaxError):
+        return ast.unparse(ast.parse(dedent(part)))
+    return part
+
+
 def _refuse_copy(task: Task, others: list[str]) -> None:
-    if len(task.secret) >= SHORTEST_SECRET and any(task.secret in bare(code) for code in others):
+    if any(_repeats(code, task) for code in others):
         raise CourseError(
             f"{task.name}: another code cell repeats its solution, and would go to students. "
             "Tag that cell `solution`, or delete it."
@@ -51,13 +64,9 @@ def _refuse_copy(task: Task, others: list[str]) -> None:
 
 def _refuse_copy_in_judge(task: Task, home: Source) -> None:
     assert task.problem
-    public = bare(public_code(home.hidden_side, task.problem))
+    public = public_code(home.hidden_side, task.problem)
     for other in home.problems if public else ():
-        secret = other.secret
-        with suppress(SyntaxError):  # spelt as `public_code` spells it
-            body = dedent(SOLUTION.findall(other.source)[0][1])
-            secret = bare(ast.unparse(ast.parse(body)))
-        if len(secret) >= SHORTEST_SECRET and secret in public:
+        if _repeats(public, other, _as_in_public_code):
             raise CourseError(
                 f"{task.name}: its judge or oracle repeats the solution of {other.name}, and would "
                 "go to students. Judge what must hold of the result, or leave out the judge."

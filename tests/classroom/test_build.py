@@ -98,6 +98,26 @@ def test_a_judge_must_not_hold_a_solution(course, capsys):
         assert main(command) == 1 and "its judge or oracle repeats" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("where", ["judge", "cell", "neither"])
+def test_a_solution_in_two_parts_is_known_by_both(course, capsys, where):
+    notebook = json.loads((path := course / f"solutions/{NAME}.ipynb").read_bytes())
+    first, second = "v = rho * v + f.grad(w)", "return dict(w=w - lr * v, v=v)"
+    whole = f"def parted(f, w, v=0.0, *, lr=0.1, rho=0.9):\n    {first}\n    lr = +lr\n    {second}"
+    marked = whole
+    for part in (first, second):
+        marked = marked.replace(part, f"### BEGIN SOLUTION\n    {part}\n    ### END SOLUTION")
+    notebook["cells"] += [code("## Parted (2 points)", "markdown"), code(marked)]
+    copy = whole.replace("parted", "twin")
+    notebook["cells"] += [code(copy if where == "cell" else copy.replace(first, "pass"))]
+    path.write_text(json.dumps(notebook))
+    with path.with_suffix(".py").open("a", encoding="utf-8") as side:
+        side.write(f"{copy}\ndef judge(result, **_):\n    yield 'So.', bool(twin)\n")
+        side.write("PROBLEMS.append(Problem('parted', 'Damping', PROBLEMS[0].cases, []))\n")
+        side.write("PROBLEMS[-1].judge = judge" * (where == "judge"))
+    assert main(["build"]) == (where != "neither")
+    assert ("repeats" in capsys.readouterr().err) == (where != "neither")
+
+
 def test_a_solution_may_use_what_earlier_cells_computed(course):
     path = course / f"solutions/{NAME}.ipynb"
     replace(path, "Quadratic(kappa=25)", r"Quadratic(kappa=25)\nONE = np.ones(1).sum()")
