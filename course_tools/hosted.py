@@ -99,6 +99,10 @@ def require(name: str, problem: str) -> None:
         _give_no_score(f"nbgrader stopped the grader. {CONFIGURE}")
     except Exception as error:
         _give_no_score(f"The notebook was not graded. {type(error).__name__}: {error}")
+    if problem not in scores.by_problem:
+        _give_no_score(
+            f"hidden/{name}.json has no problem {problem}. Is source/ of another release?"
+        )
     if not (got := scores.by_problem[problem]).passed:
         raise AssertionError(got.told)
 

@@ -155,3 +155,11 @@ def test_nbgrader_gives_no_score_without_the_hidden_folder(tmp_path):
     code += "try: require('quiz', 'adagrad')\nexcept Exception: print('scored 0')"
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stdout) == (1, b"") and b"Put hidden/quiz.json" in done.stderr
+
+
+def test_nbgrader_gives_no_score_for_a_problem_that_the_hidden_folder_lacks(tmp_path, quiz):
+    here = write(tmp_path / "autograded/kim/quiz", {"quiz.ipynb": quiz("adagrad").read_bytes()})
+    code = "from course_tools.hosted import require\n"
+    code += "try: require('quiz', 'adam')\nexcept Exception: print('scored 0')"
+    done = subprocess.run([sys.executable, "-c", code], cwd=here, capture_output=True)
+    assert (done.returncode, done.stdout) == (1, b"") and b"has no problem adam" in done.stderr
