@@ -52,7 +52,7 @@ def _joined(before: Arrival | None, now: Arrival) -> Arrival:
         gap = datetime.fromisoformat(now.time) - datetime.fromisoformat(before.time)
         then = now.minutes_late - gap // timedelta(minutes=1)
         # Moodle leaves the minutes out of "1 day 2 hours", so only more shows a later deadline.
-        has_moved = before.minutes_late - then > 60
+        has_moved = before.minutes_late - then > 60 or now.extension < before.extension
         now.minutes_late = max(then, 0) if has_moved else min(before.minutes_late, now.minutes_late)
     return replace(now, time=before.time, again=now.time if now.time > before.time else "")
 

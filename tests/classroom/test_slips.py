@@ -157,6 +157,18 @@ def test_a_worksheet_with_a_newer_upload_takes_an_extension_back():
     assert (known.extension, known.minutes_late, known.is_disputed) == ("", 26 * 60, False)
 
 
+@pytest.mark.parametrize("due", [(), ("--due", "2027-01-05 23:59")])
+def test_so_does_one_with_the_same_files_again_which_keep_their_time(tmp_path, due):
+    source, out = write(tmp_path / "in", {ANN: worked()}), tmp_path / "out"
+    status = "Submitted for grading - Extension granted until: 8 January 2027, 11:59 PM"
+    granted = worksheet(tmp_path / "1.csv", (5, "Ann Lee", status, LATE[1]))
+    again = "Submitted for grading - 3 days 2 hours late", "9 January 2027, 1:59 AM"
+    revoked = worksheet(tmp_path / "2.csv", (5, "Ann Lee", *again))
+    grade(source, out, *granted, *due, "--late-penalty", "1 point")
+    for given_last in (revoked, revoked, granted):
+        assert grade(source, out, *given_last)["Ann Lee"]["total"] == "20"
+
+
 @given(st.lists(st.integers(-3000, 3000), min_size=1, max_size=6))
 def test_whatever_worksheets_follow_the_same_files_are_as_late_as_at_first(minutes):
     known = None
