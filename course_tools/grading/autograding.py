@@ -17,6 +17,7 @@ from course_tools.grading.records import DAMAGED, GRADED, Result, digest_of
 from course_tools.grading.store import Store
 from course_tools.intake.attempts import own_modules
 from course_tools.intake.hand_ins import HandIn
+from course_tools.intake.misplaced import misplaced_answer
 from course_tools.intake.notebooks import Cell, Unreadable, cells_of
 from course_tools.intake.written import (
     pictures,
@@ -91,7 +92,8 @@ class Autograder:
         found = {name: written_answer(cells, q, given) for name, q in self.exam.questions.items()}
         result.written = {name: without_pictures(text) for name, text in found.items()}
         result.typed = {name: digest_of(" ".join(text.split())) for name, text in found.items()}
-        result.stray = stray_prose(cells, given, list(found.values()))
+        look_elsewhere = stray_prose if all(found.values()) else misplaced_answer
+        result.stray = look_elsewhere(cells, given, list(found.values()))
         pasted = pictures(data, cells, given)
         result.pictures = [self.store.save_picture(*one) for one in pasted]
         if pasted:

@@ -9,9 +9,9 @@ from course_tools.catalog.exam import Exam
 from course_tools.grading.records import Result, digest_of
 from course_tools.intake.attempts import TITLE, File, content_of
 from course_tools.intake.hand_ins import HandIn
+from course_tools.intake.misplaced import misplaced_answer
 from course_tools.intake.notebooks import Unreadable, cells_of, text_in
-from course_tools.intake.uploads import Upload
-from course_tools.intake.written import LEAST_LETTERS, stray_prose, without_pictures, written_answer
+from course_tools.intake.written import LEAST_LETTERS, without_pictures, written_answer
 
 DOCUMENT = re.compile(
     r"(\.(pdf|docx?|odt|rtf|hwpx?|pages|tex|md|txt|png|jpe?g|gif|webp|heic)|_text\.html)$", re.I
@@ -88,7 +88,7 @@ def essay_of(hand_in: HandIn, result: Result, exam: Exam, name: str) -> Essay:
                 source = sha256(file.upload.read()).hexdigest()
                 essay.add(Aside(file=file), source, not was_read)
             elif not essay.text:
-                text = _prose(file.upload, exam, name)
+                text = _prose(file, exam, name)
                 essay.add(Aside(text, file), text, not was_read)
     return essay
 
@@ -100,9 +100,10 @@ def _may_hold_an_answer(path: str, data: bytes) -> bool:
     return bool(data.strip()) and not data.startswith(OUR_README)
 
 
-def _prose(upload: Upload, exam: Exam, name: str) -> str:
-    cells, given = cells_of(upload.read()), set(exam.given)
+def _prose(file: File, exam: Exam, name: str) -> str:
+    has_no_code = file.path.suffix == ".py" and file.answers is None
+    cells, given = cells_of(file.upload.read(), as_script=has_no_code), set(exam.given)
     if answer := written_answer(cells, exam.questions[name], given):
         return without_pictures(answer)
     is_ours = any(TITLE.search(cell.text) for cell in cells) and not content_of(exam, cells)
-    return "" if is_ours else stray_prose(cells, given, [""])
+    return "" if is_ours else misplaced_answer(cells, given, [])

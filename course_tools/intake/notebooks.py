@@ -7,12 +7,6 @@ from typing import Any, NamedTuple
 LARGEST_FILE = 50_000_000  # bytes, most of which are usually pictures
 LONGEST_TEXT = 1_000_000  # characters in all cells
 INLINE_PICTURE = re.compile(r"data:(image/\w+);base64,([\w+/=]+)")  # as Colab pastes one
-WORDS_IN_CODE = re.compile(r"""#[^\n]*|("{3}|'{3}).*?(?:\1|\Z)|(["'])[^\n]*?\2""", re.S)
-START_OF_CODE = re.compile(
-    r"(def|import|from \S+ import) |(for|while|if|with|try|class)\b.*:|[%!@]"
-    r"|[\w.]+([(\[]|$)|[\w.]+(, *[\w.]+)* *= *\S",  # a call or a name; an assignment
-    re.M,
-)
 
 
 class Unreadable(Exception):
@@ -87,13 +81,6 @@ def _script(text: str) -> list[Cell]:
 def bare(code: str) -> str:
     """Without its comments and spacing, for telling whether two pieces of code are the same."""
     return re.sub(r"#.*|\s", "", code)
-
-
-def holds_only_words(code: str) -> bool:
-    """Whether a code cell stands in for a text cell, with comments, strings or bare sentences."""
-    rest = WORDS_IN_CODE.sub("", code)
-    rest = re.sub(r"^(print\(\s*\)|\w+ *=) *$", "", rest, flags=re.M)  # what only held a string
-    return not START_OF_CODE.match(rest.strip())
 
 
 def mentions(cells: list[Cell], name: str) -> int:

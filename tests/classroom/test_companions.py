@@ -71,6 +71,8 @@ CLASS = {
     "quoted_43_943_a.ipynb": worked(after=['"""\nAdam has both of the moments\n"""']),
     "second_44_944_a.ipynb": worked(),
     "second_44_945_b.ipynb": dict(cells=[code("Adam has both of the moments", "markdown")]),
+    "notes_47_948_a.ipynb": worked(),
+    "notes_47_949_written.py": "# Adam has both of the moments",
     "brief_45_946_a.py": COLAB_SCRIPT.format(answer="", after="Adam has both of the moments"),
     "short_40_940_a.ipynb": with_last("Adam joins momentum to RMSProp."),
     "paper_19_912_a.ipynb": worked(),
@@ -156,6 +158,7 @@ def test_the_wrong_file_is_not_a_zero(graded, student, why):
         ("chinese", "动量"),
         ("short", "Adam joins"),
         *((name, "Adam has both") for name in ("heading", "noted", "quoted", "second", "brief")),
+        ("notes", "Adam has both"),
         *((name, ESSAY.strip()) for name in ("after", "apart", "continued", "comment", "worse")),
     ],
 )
