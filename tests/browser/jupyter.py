@@ -3,12 +3,12 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(
@@ -52,22 +52,20 @@ def course_lab(top):
         path = top / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
     folders = dict(
         JUPYTERLAB_SETTINGS_DIR="settings",
         JUPYTERLAB_WORKSPACES_DIR="spaces",
         JUPYTER_RUNTIME_DIR="run",
         JUPYTER_DATA_DIR="data",  # which remembers the notebooks that are trusted
     )
-    options = ["--no-browser", "--allow-root", "--ip", "127.0.0.1", "--port", str(port)]
+    options = ["--no-browser", "--allow-root", "--ip", "127.0.0.1", "--port", "0"]
     options += ["--IdentityProvider.token=test", "--LabApp.expose_app_in_browser=True"]
     options += ["--LabApp.extension_manager=readonly"]
     command = [sys.executable, "-m", "course_tools", "lab", top / "course", *options]
     environment = os.environ | {name: str(top / folder) for name, folder in folders.items()}
     with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server:
         try:
-            while not _listening(port):
+            while not (port := _port_of(server, top / "run")):
                 assert server.poll() is None
                 time.sleep(0.1)
             yield f"http://127.0.0.1:{port}"
@@ -75,9 +73,12 @@ def course_lab(top):
             server.terminate()
 
 
-def _listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
+def _port_of(server, runtime):
+    """Once it listens for good. It tries a port before it writes its file, and listens after."""
+    if not any(runtime.glob("jpserver-*.json")):
+        return None
+    sockets = psutil.Process(server.pid).net_connections()
+    return next((each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN), None)
 
 
 def open_notebook(page, address, path):
