@@ -1,10 +1,13 @@
 import os
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.browser import both
-from tests.browser.book import built_once, static_host
+from tests.browser.book import PATIENCE, built_once, static_host
 from tests.browser.jupyter import CHROMIUM, chromium
+
+expect.set_options(timeout=1000 * PATIENCE)  # a busy kernel can miss Playwright's own 5 s
 
 
 def needs(program, name):

@@ -106,6 +106,7 @@ def test_a_phone_has_the_contents_and_can_enlarge_a_figure(book, open_page):
     page = open_page(book / "index.html", viewport=PHONE, has_touch=True, color_scheme="dark")
     page.get_by_label("Contents").first.tap()
     page.locator("#book-contents a").nth(1).tap()
+    page.wait_for_url("**/notebooks/*")  # until it loads, a tap on a figure does nothing
     image = page.locator("figure:not([data-recording]) img").first
     image.tap()
     assert (
@@ -119,7 +120,9 @@ def test_a_phone_has_the_contents_and_can_enlarge_a_figure(book, open_page):
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
     page.add_init_script(LATE_STORAGE)
     page.reload()
+    page.evaluate("navigator.storage.persisted()")  # the page asked first, so it has its answer
     page.locator("button.theme").tap()
+    expect(page.locator("html")).to_have_attribute("data-theme", "light")
     page.reload()
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
 

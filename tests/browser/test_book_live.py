@@ -31,6 +31,8 @@ from tests.browser.both import tabs_of
 from tests.classroom.making import ADAM, ANSWERS, SET, adam_with, grade
 
 EXERCISE = f"exercises/{SET.name}.html"
+# In a page, the search for a faulty line has only the wall's clock, which a busy machine runs down.
+PATIENT = "from course_lib.checking import search\nsearch.SECONDS = 60\n"
 # Moves each control of a lab by a notch, and says what the lab shows before and after each move.
 MOVE_ALL = """async (lab) => {
   const label = (control) => (control.matches("canvas") ? "ring" : control.ariaLabel);
@@ -195,7 +197,7 @@ def test_mistakes_are_told_and_earn_nothing(shared_tab):
         ("raise SystemExit", "SystemExit"),
         ("def deep(): deep()\ndeep()", "RecursionError"),
         (adam_with("w[5]"), "w[5]"),
-        (ANSWERS["adam"].replace("beta2 * r +", "beta2 * v +"), "r = beta2 * v +"),
+        (PATIENT + ANSWERS["adam"].replace("beta2 * r +", "beta2 * v +"), "r = beta2 * v +"),
         ("adam = course_lib.adam\ndel fashion_mnist", "earns no marks"),
         ("def helper(): pass\nprint(sorted({'data', 'x'} & set(dir())))", "[]"),
         ("helper()", "NameError"),

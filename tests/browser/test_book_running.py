@@ -29,6 +29,13 @@ KEY = "largest_stable_rate"
 LAB = """from course_lib.display import Slider, lab
 display(lab(lambda k: f"k is {k}", k=Slider("k", 1, 0, 5)))"""
 ALL_PASSED = "Every answer that you have written passed."
+OVERHEAR = """window.heard = {}; // the last that Python said
+Worker = class extends Worker {
+  constructor(...what) {
+    super(...what);
+    this.addEventListener("message", ({ data }) => (heard = data));
+  }
+}"""
 
 
 @pytest.fixture
@@ -72,12 +79,7 @@ def test_a_verdict_is_always_on_the_text_that_was_last_run(served, tabs):
 @in_chromium
 def test_a_loaded_notebook_is_checked_at_once_and_stop_shows_what_was_printed(served, tabs):
     tab = tabs(f"{served}exercises/03_gradient_descent.html")
-    tab.page.add_init_script("""Worker = class extends Worker {
-      constructor(...what) {
-        super(...what);
-        this.addEventListener("message", ({ data }) => (window.last = data.text));
-      }
-    }""")
+    tab.page.add_init_script(OVERHEAR)
     tab.page.reload()
     status, below = ".work [role=status]", f"{cell(KEY)} + .cell"
     gd = "def gd(f, w, *, lr=0.01):\n    return dict(w=w - lr * f.grad(w))"
@@ -86,7 +88,7 @@ def test_a_loaded_notebook_is_checked_at_once_and_stop_shows_what_was_printed(se
     assert "Check all" in load(tab, json.dumps(dict(cells=[code(each) for each in answers])))
 
     tab.click(".check-all")
-    tab.wait("window.last === '<b>so far</b>'", PATIENCE)
+    tab.wait("heard.text === '<b>so far</b>'", PATIENCE)
     tab.click(f"{cell(KEY)} .run")
     assert "<b>so far</b>" in tab.text(below) and f"as far as {KEY}" in tab.text(status)
 
@@ -157,7 +159,9 @@ def test_a_cell_that_is_asked_for_twice_shows_its_last_run(served, tabs):
 
 @in_chromium
 def test_a_move_that_is_stopped_leaves_its_lab_free(served, tabs):
-    tab = tabs(f"{served}notebooks/00_start_here.html")
+    tab = tabs("about:blank")
+    tab.page.add_init_script(OVERHEAR)
+    tab.goto(f"{served}notebooks/00_start_here.html")
     key = opened(tab, ".cell:has([data-recording])")
     slider, message = f"{cell(key)} .controls input", found(f"{cell(key)} .message")
 
@@ -176,7 +180,7 @@ def test_a_move_that_is_stopped_leaves_its_lab_free(served, tabs):
 
     paste(tab, key, "while True: pass")
     tab.press("Shift+Enter")
-    tab.wait(f"{found('.python')}.dataset.state === 'busy'", PATIENCE)
+    tab.wait(f"heard.kind === 'began' && heard.key === '{key}'", PATIENCE)  # and not a cell above
     stop_after_a_move()  # of the lab that this run was to replace
 
     paste(tab, key, LAB.replace("k is", "k was"))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.both import until
 from tests.browser.jupyter import (
     course_lab,
     open_notebook,
@@ -53,7 +54,7 @@ def opened(browser, server):
 @pytest.fixture
 def page(opened):
     run_all(opened)
-    expect(opened.locator(".course-lab[data-move='1']")).to_be_visible(timeout=30_000)
+    expect(opened.locator(".course-lab[data-move='1']")).to_be_visible()
     yield opened
     assert opened.complaints == []
 
@@ -112,7 +113,7 @@ def test_playing_stepping_and_hiding_need_no_kernel(page):
     expect(lab.locator(".player output")).to_have_text("step 1")
     assert 0 < len(pixels(page, GD_BLUE)) < whole / 2
     lab.get_by_role("button", name="Play").click()
-    expect(lab.locator(".player output")).to_have_text("step 40", timeout=15_000)
+    expect(lab.locator(".player output")).to_have_text("step 40")
     assert len(pixels(page, GD_BLUE)) == whole
     lab.get_by_role("button", name="GD").click()
     assert len(pixels(page, GD_BLUE)) == 0 and lab.get_attribute("data-move") == "1"
@@ -187,7 +188,11 @@ def test_sharp_narrow_and_dark(page):
     page.wait_for_function(
         "getComputedStyle(document.querySelector('.course-lab')).color.includes('255')"
     )
-    page.wait_for_timeout(1000)
+    page.wait_for_function(
+        "c => c.clientWidth < 520 && Math.abs(c.width - 2 * c.clientWidth) < 2",
+        arg=canvas.element_handle(),
+    )
+    until(lambda: brightness(page)[0] < high)  # the lab looks at the theme only now and then
     dark_low, dark_high = brightness(page)
     assert high > dark_low > dark_high + 15
     assert page.locator(".course-lab").evaluate("lab => lab.scrollWidth <= lab.clientWidth")
@@ -210,13 +215,13 @@ def plain(browser, server):
     """A screen of one pixel to the pixel, at the address that `course lab` opens."""
     page = watched_page(browser)
     page.goto(f"{server}/?token=test")
-    expect(page.get_by_role("heading", name="00 · Start here").first).to_be_visible(timeout=60_000)
+    expect(page.get_by_role("heading", name="00 · Start here").first).to_be_visible()
     yield page
     page.close()
 
 
 def test_the_start_page_opens_and_shows_a_picture_before_it_is_run(plain):
-    expect(plain.locator(".jp-OutputArea img").first).to_be_visible(timeout=30_000)
+    expect(plain.locator(".jp-OutputArea img").first).to_be_visible()
     assert plain.locator(".jp-OutputArea img").count() == 2
 
 

@@ -134,10 +134,13 @@ def test_it_sleeps_when_its_kernel_goes_and_wakes_when_run(page):
 
 
 def test_it_says_so_while_python_does_not_answer(page):
-    code = json.dumps(dict(code="import time; time.sleep(2.5)"))
+    code = json.dumps(
+        dict(code="import os, time\nwhile not os.path.exists('go'): time.sleep(0.02)")
+    )
     page.evaluate(f"void {SESSION}.session.kernel.requestExecute({code})")
     page.get_by_role("slider", name="lr", exact=True).press("End")
     expect(page.locator(".course-lab.stale .message")).to_contain_text("out of date")
+    page.notebook.with_name("go").touch()
     expect(page.locator(".course-lab.stale")).to_have_count(0)
 
 
