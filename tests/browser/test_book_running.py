@@ -9,6 +9,7 @@ from tests.browser.book import (
     FORMULAS,
     PATIENCE,
     PYTHON,
+    appears,
     cell,
     found,
     in_chromium,
@@ -187,6 +188,28 @@ def test_a_move_that_is_stopped_leaves_its_lab_free(served, tabs):
     tab.page.press(slider, "ArrowRight")
     tab.wait(f"{message}.innerText === 'k was 1'", PATIENCE)
     assert tab.complaints == []
+
+
+@in_chromium
+def test_a_lab_that_is_mended_while_it_runs_is_run_once(book, tabs):
+    with served_without(book, FORMULAS, PYTHON) as address:
+        tab = tabs(f"{address}notebooks/00_start_here.html")
+        key = opened(tab, ".cell:has([data-recording])")
+        tab.js(f"{found(cell(key))}.scrollIntoView()")
+        appears(tab, f"{cell(key)} [aria-busy=true]")
+        paste(tab, key, "# mended")
+        # On a busy machine, a timer can come after the news of what is in view.
+        tab.js("""() => {
+          const timer = setTimeout;
+          setTimeout = (act, delay) => timer(() => {
+            const seen = new IntersectionObserver(() => (seen.disconnect(), timer(act)));
+            seen.observe(document.body);
+          }, delay);
+          window.runs = [];
+          Worker.prototype.postMessage = ({ cells }) => cells && runs.push(cells);
+        }""")
+        tab.press("Shift+Enter")
+        assert tab.wait("runs[0]") == [dict(key=key, source="# mended")]
 
 
 @in_chromium

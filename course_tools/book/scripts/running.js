@@ -16,7 +16,7 @@ const SLOW_SHOW =
 export class Runner {
   // `unavailable` is told why, if Python cannot start.
   constructor(cells, unavailable) {
-    Object.assign(this, { cells, python: new Python(unavailable) });
+    Object.assign(this, { cells, python: new Python(unavailable), tidied: Promise.resolve() });
     for (const cell of cells) {
       const move = (...what) => this.move(cell, ...what);
       cell.outputs = new Outputs(one(".outputs", cell.box) ?? make("div"), move);
@@ -38,10 +38,10 @@ export class Runner {
     this.say(cell, `${HEAVY} `, wake);
   }
 
-  // A lecture's lab wakes as it comes into view.
+  // A lecture's lab wakes as it comes into view, but never ahead of a run that the reader asked for.
   sleep(cell) {
     cell.life = 0;
-    if (cell.wakes) whenNear(cell.box, () => cell.life || this.wake(cell));
+    if (cell.wakes) whenNear(cell.box, () => this.tidied.then(() => cell.life || this.wake(cell)));
   }
 
   // Those above it that are asleep must run anyway, so they wake too.
@@ -61,7 +61,8 @@ export class Runner {
     if (cell.isRunning) {
       if (cell.ran === cell.draft.text) return;
       this.python.stop(); // the text that was mended may never end
-      await new Promise((resolve) => setTimeout(resolve)); // until its run has been tidied away
+      this.tidied = new Promise((resolve) => setTimeout(resolve));
+      await this.tidied; // until its run has been tidied away
     }
     if (PAGE.notebook) return this.run(this.withThoseBelow(cell));
     await this.run([cell]);
