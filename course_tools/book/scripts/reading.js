@@ -1,7 +1,7 @@
 // The comforts of any page: its theme, the contents on a phone, formulas and enlarged figures.
 
 import { all, button, loadScript, make, one } from "./page.js";
-import { preference, prefer } from "./storage.js";
+import { preference, prefer, storageIsReady } from "./storage.js";
 
 export function applyTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -64,7 +64,9 @@ export function typeset(formulas) {
     options: { enableMenu: false },
     chtml: { matchFontHeight: false, scale: 1.04 }, // the height cannot be measured inside a fold
   };
-  typesetting ??= loadScript("_static/mathjax/tex-chtml.js").then(() => MathJax.startup.promise);
+  typesetting ??= storageIsReady() // since MathJax opens the storage too
+    .then(() => loadScript("_static/mathjax/tex-chtml.js"))
+    .then(() => MathJax.startup.promise);
   typesetting = typesetting.then(async () => {
     const isInView = (formula) => {
       const { top, bottom, width } = formula.getBoundingClientRect();
