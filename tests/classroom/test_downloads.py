@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from course_tools.catalog.course import Course
@@ -52,7 +52,8 @@ FILES = [
     "20270001_과제",
     "a - b",
 ]
-FILES += ["x_attempt_2027-01-01-10-00-00_y", "Ann Lee_5_assignsubmission_file_", "6_2027_1_final"]
+LIKE_A_PLATFORM_S = ["x_attempt_2027-01-01-10-00-00_y", "Ann Lee_5_assignsubmission_file_"]
+FILES += [*LIKE_A_PLATFORM_S, "6_2027_1_final"]
 
 
 @dataclass
@@ -149,6 +150,10 @@ def scores_of(k):
     pdf=st.booleans(),
 )
 def test_a_download(layout, persons, wrapper, pdf):
+    if layout in ("canvas", "anonymous"):  # if every name also fits another, it needs --layout
+        stems = {stem for person in persons for stem in person.files}
+        assume(all(stems != {stem} for stem in LIKE_A_PLATFORM_S))
+    is_called_as_a_team = layout == "teams" and any(p.name == "Team 7" for p in persons)
     files, whose = {"__MACOSX/._a": "", f"{wrapper}Thumbs.db": ""}, {}
     for person in persons:
         for j, stem in enumerate(person.files):
@@ -177,5 +182,6 @@ def test_a_download(layout, persons, wrapper, pdf):
     for person, student in zip(persons, export.students, strict=True):
         entered, grade = student.row[export.at], grades[person.k]
         assert entered == f"{grade.total:g}" or (entered == "" and grade.roster_question)
-        if layout not in ("anonymous", "brightspace"):  # whose files may not say who they are
+        # Otherwise the files may not say who they are, and the grade waits for the instructor.
+        if layout not in ("anonymous", "brightspace") and not is_called_as_a_team:
             assert entered, grade.roster_question

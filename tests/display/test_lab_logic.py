@@ -3,7 +3,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import course_lib
@@ -113,6 +113,7 @@ def test_every_lab_survives_the_ends_of_its_controls(path):
 SLIDERS = st.sampled_from(["lr", "lr (Momentum)", "lr (Adam)"])
 
 
+@example([("lr (Momentum)", 80), ("lr", -80)])
 @given(st.lists(st.tuples(SLIDERS, st.sampled_from([1, -1, 1, 80, -80, 7])), max_size=6))
 def test_what_the_controls_show_is_what_the_runs_use(moves):
     race = explore([momentum, adam], Quadratic(), steps=5, lr={momentum: 0.001, adam: 0.1})
@@ -123,7 +124,9 @@ def test_what_the_controls_show_is_what_the_runs_use(moves):
         for rule, label in (momentum, "Momentum"), (adam, "Adam"):
             own = f"lr ({label})"
             rates.append(lr := float(scene["readings"][own]))
-            assert race.controls[own].options[scene["positions"][own]] == pytest.approx(lr)
+            options = race.controls[own].options  # the leader can take a rate past their ends
+            nearest = np.clip(lr, options[0], options[-1])
+            assert options[scene["positions"][own]] == pytest.approx(nearest)
             expected = run(rule, Quadratic(), [-4, 1], 5, lr=lr)
             assert np.array_equal(race.panels[0].data(label), expected.path)
         assert scene["readings"]["lr"] == ("mixed" if rates[0] != rates[1] else f"{lr:g}")
