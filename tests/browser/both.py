@@ -11,6 +11,7 @@ import time
 from base64 import b64decode
 from contextlib import closing, contextmanager
 from itertools import count
+from math import inf
 from pathlib import Path
 
 import websocket
@@ -120,14 +121,20 @@ class FirefoxTab(Tab):
     def __init__(self, browser, user):
         made = browser.send("browsingContext.create", type="tab", userContext=user)
         self.browser, self.context = browser, made["context"]
+        self.left_at = {}  # for each page that was left, how many events had come by then
 
     def _send(self, method, **params):
         return self.browser.send(method, context=self.context, **params)
 
     def _events(self, method):
         self.js("0")  # which reads those that have come
-        found = (event["params"] for event in self.browser.events if event["method"] == method)
-        return [e for e in found if e.get("source", e).get("context") == self.context]
+        found = []
+        for k, event in enumerate(self.browser.events):
+            source = event["params"].get("source", event["params"])
+            is_ours = event["method"] == method and source.get("context") == self.context
+            if is_ours and k < self.left_at.get(source.get("realm"), inf):
+                found.append(event["params"])
+        return found
 
     @property
     def complaints(self):
@@ -136,7 +143,15 @@ class FirefoxTab(Tab):
         return errors + [url for url in urls if not url.startswith(LOCAL)]
 
     def goto(self, url):
+        """What a page says as it is left does not count, such as that a font was cut off."""
+        left, heard = self._realm(), len(self.browser.events)
         self._send("browsingContext.navigate", url=url, wait="complete")
+        if self._realm() != left:
+            self.left_at[left] = heard
+
+    def _realm(self):
+        (realm,) = self._send("script.getRealms", type="window")["realms"]
+        return realm["realm"]
 
     def js(self, expression):
         done = self.browser.send(
