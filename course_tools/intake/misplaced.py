@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from course_tools.intake.notebooks import Cell
 from course_tools.intake.written import (
     LAST_LINE,
-    LINK,
     NOT_PROSE,
     STATEMENT,
     is_reworded,
+    known_lines,
     stray_prose,
     without_pictures,
 )
@@ -25,9 +25,7 @@ MOST_REWORDED = 50  # lines of one cell, as comparing them is slow
 
 def misplaced_answer(cells: list[Cell], given: set[str], answers: list[str]) -> str:
     """The student's own lines of each cell that may hold one, less the other `answers`."""
-    written = {line for answer in answers for line in answer.splitlines()}
-    unlinked = {LINK.sub(r"\1", line) for line in given}  # as a release for Colab has them
-    known = {"", *map(_words, given | unlinked | written)}
+    known = set(map(_words, known_lines(given, answers)))
     functions = tuple(line.partition("(")[0] + "(" for line in given if line.startswith("def "))
     found: list[str] = []
     for cell in cells:

@@ -65,11 +65,16 @@ def is_reworded(line: str, given: set[str]) -> bool:
     return False
 
 
+def known_lines(given: set[str], answers: list[str]) -> set[str]:
+    """The exercise's own lines, and those of the `answers` that were found."""
+    written = {line.strip() for answer in answers for line in answer.splitlines()}
+    unlinked = {LINK.sub(r"\1", line) for line in given}  # as a release for Colab has them
+    return {"", *given, *unlinked, *written}
+
+
 def stray_prose(cells: list[Cell], given: set[str], answers: list[str]) -> str:
     """The student's own prose that is in none of the `answers`, if there is enough to be one."""
-    known = {"", *given} | {line.strip() for answer in answers for line in answer.splitlines()}
-    known |= {LINK.sub(r"\1", line) for line in given}  # as a release for Colab has them
-    lines = []
+    known, lines = known_lines(given, answers), []
     for cell in cells:
         is_comment = all(line.startswith("#") for line in cell.text.splitlines() if line.strip())
         in_statement = cell.kind == "code" and not is_comment
